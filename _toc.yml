@@ -11,6 +11,7 @@ parts:
       - file: book/06_next_word
   - caption: Attention
     chapters:
+      - file: book/07_learning_to_align
       - file: book/08_attention
       - file: book/09_masks
       - file: book/10_multi_head
@@ -32,6 +33,7 @@ parts:
     chapters:
       - file: book/21_looking_inside
       - file: book/23_speed
+      - file: book/25_gpt
   - caption: Appendices
     chapters:
       - file: book/appendix_package
@@ -41,6 +43,7 @@ parts:
       - file: book/appendix_muon
       - file: book/appendix_short
       - file: book/appendix_cpu
+      - file: book/appendix_recurrent
       - file: book/appendix_corpora
       - file: book/appendix_storage
       - file: book/appendix_presets

@@ -175,11 +175,11 @@ def make_parser() -> Parser:
         for command in parsers:
             command.add_argument(name, help=help, **options)
 
-    corpora = "espancanese, multi30k, or the prefix P of aligned files P.en and P.de"
+    corpora = "espancanese, multi30k, opus_books, or the prefix P of P.en and P.de"
     add([train, evaluate], "corpus", corpora, metavar="CORPUS")
     add([translate], "text", "default: standard input", nargs="*", metavar="TEXT")
     add([train], "--out", "the run's folder", required=True, metavar="DIR")
-    add([train], "--preset", "toy, quick, tiny or best", metavar="NAME")
+    add([train], "--preset", "toy, quick, tiny, best, gru or books", metavar="NAME")
     add([train], "--steps", "how many updates to make", type=int, metavar="N")
     add([train], "--seed", "the random seed", type=int, metavar="N")
     add(

@@ -15,17 +15,19 @@ import torch
 
 from aiayn.data.batching import batch_by_tokens, pad
 from aiayn.data.examples import Example, encode_sentence
-from aiayn.data.tokenizer import END, Tokenizer, tidy
+from aiayn.data.tokenizer import END, UNKNOWN, Tokenizer, tidy
 from aiayn.decoding.beam import beam_search
 from aiayn.decoding.greedy import greedy_search
 from aiayn.decoding.search import Hypothesis
 from aiayn.layers.cpu import two_at_a_time
 from aiayn.layers.switch import evaluating
+from aiayn.models.recurrent import AttentionGRU
 from aiayn.models.transformer import Transformer
 from aiayn.scoring import Scores, score
 from aiayn.storage.files import require_empty
 from aiayn.storage.model_folder import (
     DecodingDefaults,
+    Model,
     ModelInfo,
     load_model,
     save_model,
@@ -49,12 +51,12 @@ __all__ = [
 
 @torch.inference_mode()
 def search_batch(
-    model: Transformer, how: DecodingDefaults, sources: list[list[int]]
+    model: Model, how: DecodingDefaults, sources: list[list[int]]
 ) -> list[Hypothesis]:
     """Translate one batch of encoded sentences."""
     source_ids = pad(sources).to(next(model.parameters()).device)
     limits = torch.tensor([int(how.length_ratio * len(ids)) + 10 for ids in sources])
-    if model.config.positions == "learned":
+    if isinstance(model, Transformer) and model.config.positions == "learned":
         limits = limits.clamp(max=model.config.max_positions)
     if how.beam == 1:
         return greedy_search(model, source_ids, max_length=limits)
@@ -69,7 +71,7 @@ def search_batch(
 
 
 def search_all(
-    model: Transformer, sources: Sequence[list[int]], how: DecodingDefaults
+    model: Model, sources: Sequence[list[int]], how: DecodingDefaults
 ) -> list[Hypothesis]:
     """Translate any number of encoded sentences, in batches of similar length."""
     max_tokens = max(1, 8192 // max(how.beam, 4))  # a wide beam needs the room
@@ -95,6 +97,8 @@ def reason_to_doubt(source: list[int], result: Hypothesis, info: ModelInfo) -> s
     read, written = len(source) - 1, len(result.ids)  # neither counts the end token
     if not result.finished:
         return f"it was cut off at the limit of {written} tokens"
+    if UNKNOWN in source:  # only a vocabulary of whole words can give this
+        return "it holds a word that the model does not know"
     if 0 < info.longest_source < len(source):
         return f"the model never trained on a sentence as long as {read} tokens"
     if written == 0 or (read >= 10 and written + 1 < info.low_ratio * len(source)):
@@ -105,24 +109,26 @@ def reason_to_doubt(source: list[int], result: Hypothesis, info: ModelInfo) -> s
 LINE_LIMIT = 2000  # tokens; the cost of attention grows with the square of the length
 
 
-def check_lines(lines: Sequence[str], model: Transformer, tokenizer: Tokenizer) -> None:
+def check_lines(lines: Sequence[str], model: Model, tokenizer: Tokenizer) -> None:
     """Refuse, by its number, the first line that cannot be translated."""
-    limit = LINE_LIMIT
-    if model.config.positions == "learned":
+    limit, why = LINE_LIMIT, ""
+    if isinstance(model, AttentionGRU):
+        limit, why = model.config.max_length, " that the model's fixed slots set"
+    elif model.config.positions == "learned":
         limit = min(limit, model.config.max_positions - 1)
     for number, line in enumerate(lines, start=1):
         if not isinstance(line, str):
             raise TypeError(f"line {number} is {type(line).__name__}, not str")
         if (length := len(tokenizer.encode(tidy(line)))) > limit:
             raise ValueError(
-                f"line {number} has {length} tokens, over the limit of {limit}: "
+                f"line {number} has {length} tokens, over the limit of {limit}{why}: "
                 "break it into shorter lines"
             )
 
 
 def translate_lines(
     lines: Sequence[str],
-    model: Transformer,
+    model: Model,
     tokenizer: Tokenizer,
     info: ModelInfo,
     beam: int | None = None,
@@ -150,7 +156,7 @@ VIEW_LIMIT = 200  # tokens
 
 def look_inside(
     text: str,
-    model: Transformer,
+    model: Model,
     tokenizer: Tokenizer,
     info: ModelInfo,
     beam: int | None = None,
@@ -171,7 +177,7 @@ def look_inside(
 class Translator:
     """A trained model that turns text into text (chapter 20)."""
 
-    model: Transformer
+    model: Model
     tokenizer: Tokenizer
     info: ModelInfo = field(default_factory=ModelInfo)
 
@@ -225,6 +231,6 @@ class Translator:
         """
         return look_inside(text, *self.parts(), beam)
 
-    def parts(self) -> tuple[Transformer, Tokenizer, ModelInfo]:
+    def parts(self) -> tuple[Model, Tokenizer, ModelInfo]:
         """Return the model, the tokenizer and the record."""
         return self.model, self.tokenizer, self.info

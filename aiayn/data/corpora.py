@@ -5,12 +5,13 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 from aiayn.data import espancanese
 from aiayn.data.multi30k import MULTI30K_LANGUAGES, MULTI30K_SPLITS, fetch_multi30k
+from aiayn.data.opus_books import read_opus_books
 from aiayn.data.readers import Pair, find_aligned, read_aligned
 from aiayn.data.tokenizer import tidy
 from aiayn.layers.checks import require_choice
@@ -20,6 +21,7 @@ __all__ = [
     "CorpusSpec",
     "SPLIT_ALIASES",
     "aligned_corpus",
+    "books_corpus",
     "load_corpus",
     "multi30k_corpus",
     "own_corpus",
@@ -95,9 +97,7 @@ def aligned_corpus(prefix: Path, languages: tuple[str, str], encoding: str) -> C
         )
     wanted = " and ".join(f"{prefix}.{language}" for language in languages)
     near = sorted(p.name for p in prefix.parent.glob("*.*") if p.stem == prefix.name)
-    advice = (
-        f"give espancanese, multi30k, or the prefix of two aligned files ({wanted})"
-    )
+    advice = f"give espancanese, multi30k, opus_books or the prefix of two aligned files ({wanted})"
     if near:
         advice = (
             f"{wanted} are needed, but there is {', '.join(near)}; see --src, --tgt"
@@ -131,6 +131,13 @@ def multi30k_corpus(languages: tuple[str, str]) -> Corpus:
     return Corpus("multi30k", languages, readers)
 
 
+def books_corpus(languages: tuple[str, str]) -> Corpus:
+    """OPUS Books, which comes as one split, so we make ours."""
+    whole = own_corpus("opus_books", read_opus_books(languages), languages)
+    splits = {name: read for name, read in whole.readers.items() if name != "all"}
+    return replace(whole, readers=splits)
+
+
 CorpusSpec = str | os.PathLike[str] | Iterable[Pair]
 
 
@@ -147,10 +154,13 @@ def load_corpus(
     name = corpus.lower() if isinstance(corpus, str) else ""
     if name in ("espancanese", "espançanese"):
         return toy_corpus((src or "esp", tgt or "en"))
-    src = src or ("de" if tgt == "en" else "en")
-    tgt = tgt or ("de" if src == "en" else "en")
+    other = "it" if name == "opus_books" else "de"
+    src = src or (other if tgt == "en" else "en")
+    tgt = tgt or (other if src == "en" else "en")
     if src.lower() == tgt.lower():
         raise ValueError(f"--src and --tgt are both {src!r}: name two languages")
     if name == "multi30k":
         return multi30k_corpus((src.lower(), tgt.lower()))
+    if name == "opus_books":
+        return books_corpus((src.lower(), tgt.lower()))
     return aligned_corpus(Path(corpus).expanduser(), (src, tgt), encoding)

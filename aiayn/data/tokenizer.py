@@ -8,8 +8,6 @@ from typing import Self
 
 import sentencepiece
 
-from aiayn.layers.checks import require_positive
-
 __all__ = [
     "END",
     "N_RESERVED",
@@ -31,14 +29,15 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def learn_pieces(lines: Iterable[str], vocab_size: int) -> bytes:
+def learn_pieces(lines: Iterable[str], vocab_size: int, whole_words: bool) -> bytes:
     """Learn at most `vocab_size` pieces, and return SentencePiece's model file."""
-    require_positive(vocab_size=vocab_size)
+    if vocab_size <= END + 1:
+        raise ValueError(f"vocab_size {vocab_size} holds only the special tokens")
     lines = [line for line in map(tidy, lines) if line]
     if not lines:
         raise ValueError("there is no text to learn a vocabulary from")
     smallest = N_RESERVED + len({" "}.union(*lines))
-    if vocab_size < smallest:
+    if vocab_size < smallest and not whole_words:
         raise ValueError(
             f"vocab_size {vocab_size} cannot hold the special tokens, the 256 bytes "
             f"and this text's characters: use at least {smallest}"
@@ -47,11 +46,11 @@ def learn_pieces(lines: Iterable[str], vocab_size: int) -> bytes:
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(lines),
         model_writer=model_file,
-        model_type="bpe",
+        model_type="word" if whole_words else "bpe",
         vocab_size=vocab_size,
         hard_vocab_limit=False,  # a small text may run out of pairs to merge
         character_coverage=1.0,
-        byte_fallback=True,  # spell unseen characters in bytes
+        byte_fallback=not whole_words,  # spell unseen characters in bytes
         normalization_rule_name="identity",  # these two: never alter the text
         remove_extra_whitespaces=False,
         max_sentence_length=max(map(len, lines)) * 4 + 10,  # in bytes: skip no line
@@ -72,9 +71,11 @@ class Tokenizer:
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model_file)
 
     @classmethod
-    def train(cls, lines: Iterable[str], vocab_size: int) -> Self:
+    def train(
+        cls, lines: Iterable[str], vocab_size: int, *, whole_words: bool = False
+    ) -> Self:
         """Learn a vocabulary of at most `vocab_size` tokens from `lines`."""
-        return cls(learn_pieces(lines, vocab_size))
+        return cls(learn_pieces(lines, vocab_size, whole_words))
 
     @property
     def vocab_size(self) -> int:
@@ -82,6 +83,8 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         """Return the ids of `text`, with no start or end token."""
+        if not self._processor.is_byte(END + 1):  # a vocabulary of whole words
+            return [self._processor.piece_to_id(f"▁{word}") for word in text.split()]
         first, *rest = text.split("▁")  # SentencePiece would read a real ▁ as a space,
         ids = self._processor.encode(first)
         for part in rest:

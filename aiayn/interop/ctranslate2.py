@@ -71,8 +71,12 @@ def fill_model(spec: Any, model: Transformer) -> None:
     spec.decoder.projection.weight = model.output_embedding.weight.numpy(force=True)
 
 
-def export_ctranslate2(model: Transformer, tokenizer: Tokenizer, folder: Path) -> None:
+def export_ctranslate2(
+    model: torch.nn.Module, tokenizer: Tokenizer, folder: Path
+) -> None:
     """Write a new folder that `ctranslate2.Translator` can open."""
+    if not isinstance(model, Transformer):
+        raise ValueError("CTranslate2 runs Transformers, and this model is a GRU")
     require_empty(folder)
     if not find_spec("ctranslate2"):
         raise ValueError("this format needs a library: run `pip install ctranslate2`")

@@ -2,21 +2,29 @@
 """Turn a corpus and its settings into a `Trainer`."""
 
 import math
+import random
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import count, islice
 
 import torch
 
 from aiayn.data.batching import batch_by_tokens
 from aiayn.data.corpora import Corpus
-from aiayn.data.examples import Example, encode_pairs, endless_batches
+from aiayn.data.examples import (
+    Batch,
+    Example,
+    encode_pairs,
+    endless_batches,
+    make_batch,
+)
 from aiayn.data.readers import Pair
 from aiayn.data.splitting import Splitter, split_batches
 from aiayn.data.tokenizer import Tokenizer
-from aiayn.models.transformer import Transformer
 from aiayn.runs.settings import Settings
+from aiayn.storage.model_folder import ARCHITECTURES
 from aiayn.training.hardware import pick_precision
 from aiayn.training.loss import translation_loss
 from aiayn.training.muon import Muon
@@ -30,6 +38,7 @@ __all__ = [
     "make_schedule",
     "make_trainer",
     "prepare",
+    "sentence_batches",
 ]
 
 
@@ -48,12 +57,16 @@ def prepare(
     corpus: Corpus, settings: Settings, tokenizer: Tokenizer | None
 ) -> Prepared:
     """Encode the corpus, first learning a vocabulary if none is given."""
+    splits = {
+        "train": corpus.split("train")[: settings.max_pairs or None],
+        "validation": corpus.split("validation"),
+    }
     if tokenizer is None:
-        lines = (line for pair in corpus.split("train") for line in pair)
-        tokenizer = Tokenizer.train(lines, settings.vocab_size)
+        lines = (line for pair in splits["train"] for line in pair)
+        size, whole_words = settings.vocab_size, settings.whole_words
+        tokenizer = Tokenizer.train(lines, size, whole_words=whole_words)
     texts, examples, n_too_long = {}, {}, 0
-    for name in ("train", "validation"):
-        pairs = corpus.split(name)
+    for name, pairs in splits.items():
         encoded = encode_pairs(tokenizer, pairs)
         fits = [max(map(len, sides)) - 1 <= settings.max_length for sides in encoded]
         texts[name] = [pair for pair, kept in zip(pairs, fits) if kept]
@@ -83,7 +96,11 @@ def count_steps(examples: list[Example], settings: Settings) -> int:
     """Return the run's length: `steps`, unless `max_epochs` ends it sooner."""
     if not settings.max_epochs:
         return settings.steps
-    batches = settings.max_epochs * len(group_examples(examples, settings))
+    if settings.batch_sentences:
+        per_epoch = math.ceil(len(examples) / settings.batch_sentences)
+    else:
+        per_epoch = len(group_examples(examples, settings))
+    batches = settings.max_epochs * per_epoch
     return min(settings.steps, math.ceil(batches / settings.accumulate))
 
 
@@ -97,9 +114,29 @@ def make_schedule(settings: Settings, steps: int) -> Callable[[int], float]:
             "learning rate is never reached: try warmup=0.1, a tenth of the run",
             stacklevel=2,
         )
-    if settings.schedule == "paper":
-        return partial(paper_schedule, peak=peak, warmup=warmup)
-    return partial(linear_schedule, peak=peak, warmup=warmup, steps=steps)
+    shapes: dict[str, Callable[[int], float]] = {
+        "paper": partial(paper_schedule, peak=peak, warmup=warmup),
+        "linear": partial(linear_schedule, peak=peak, warmup=warmup, steps=steps),
+        "constant": lambda step: peak * min(step / warmup, 1),
+    }
+    shape = shapes[settings.schedule]
+    return lambda step: shape(step) / (1 + settings.rate_decay * step)
+
+
+def sentence_batches(
+    examples: list[Example], size: int, *, seed: int, skip: int
+) -> Iterator[Batch]:
+    """Do what `endless_batches` does, with `size` sentences in each batch."""
+
+    def groups() -> Iterator[list[Example]]:
+        for epoch in count():
+            dice = random.Random(f"{seed}/{epoch}")
+            order = dice.sample(examples, len(examples))
+            order.sort(key=lambda example: max(map(len, example)))
+            starts = range(0, len(order), size)
+            yield from (order[i : i + size] for i in dice.sample(starts, len(starts)))
+
+    return map(make_batch, islice(groups(), skip, None))
 
 
 def make_trainer(
@@ -107,8 +144,11 @@ def make_trainer(
 ) -> Trainer:
     """Return a trainer with a fresh model."""
     torch.manual_seed(settings.seed)
-    model = Transformer(settings.model_config(data.tokenizer.vocab_size))
+    make_model, _ = ARCHITECTURES[settings.architecture]
+    model = make_model(settings.model_config(data.tokenizer.vocab_size))
     batches = partial(endless_batches, data.train, settings.batch_tokens)
+    if settings.batch_sentences:
+        batches = partial(sentence_batches, data.train, settings.batch_sentences)
     if settings.bpe_dropout:
         split = Splitter(data.tokenizer, settings.bpe_dropout)
         batches = partial(split_batches, data.train, settings.batch_tokens, split)

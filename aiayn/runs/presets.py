@@ -61,6 +61,38 @@ PRESETS = {
         average_last=3,
         validate_every=500,
     ),
+    "gru": Settings(
+        architecture="gru",
+        whole_words=True,
+        max_length=20,
+        steps=2400,
+        batch_tokens=512,
+        learning_rate=1e-3,
+        schedule="constant",
+        warmup=0.0,
+        rate_decay=1e-5,
+        weight_decay=0.0,
+        label_smoothing=0.0,
+        average_last=3,
+        precision="fp32",
+        validate_every=200,
+    ),
+    "books": Settings(
+        vocab_size=16_000,
+        d_model=256,
+        n_heads=8,
+        n_encoder_layers=4,
+        n_decoder_layers=4,
+        steps=25_000,
+        max_epochs=40,
+        max_pairs=20_000,
+        batch_sentences=32,
+        learning_rate=5e-4,
+        schedule="paper",
+        warmup=4000,
+        weight_decay=0.0,
+        validate_every=1250,
+    ),
 }
 
 
@@ -70,4 +102,7 @@ def resolve_settings(preset: str, changes: Mapping[str, Any]) -> Settings:
     parsed = parse_changes(changes)
     if "steps" in parsed:
         parsed.setdefault("max_epochs", 0)
-    return replace(PRESETS[preset], **parsed)
+    settings = replace(PRESETS[preset], **parsed)
+    for name in sorted(settings.unused().keys() & parsed.keys()):
+        raise ValueError(f"{name} has no effect here: {settings.unused()[name]}")
+    return settings

@@ -13,7 +13,6 @@ import torch
 
 from aiayn.data.corpora import Corpus, CorpusSpec, load_corpus
 from aiayn.layers.cpu import keep_freed_memory
-from aiayn.models.transformer import Transformer
 from aiayn.runs.folder import Request, claim, stored_settings
 from aiayn.runs.log import Log
 from aiayn.runs.preparation import count_steps, make_trainer, prepare
@@ -23,7 +22,7 @@ from aiayn.runs.settings import Settings, parse_changes
 from aiayn.runs.signals import held_signals
 from aiayn.runs.validation import Validator
 from aiayn.storage.files import FORMAT_VERSION, read_versioned, write_json, write_whole
-from aiayn.storage.model_folder import ModelInfo, hash_tokenizer, load_tokenizer
+from aiayn.storage.model_folder import Model, ModelInfo, hash_tokenizer, load_tokenizer
 from aiayn.training.hardware import pick_device
 from aiayn.translator import Translator
 
@@ -49,7 +48,7 @@ def set_up(
         longest_source=max(len(source) for source, _ in data.train),
         low_ratio=ratios[len(ratios) // 100],
     )
-    translator = Translator(cast(Transformer, trainer.model), data.tokenizer, info)
+    translator = Translator(cast(Model, trainer.model), data.tokenizer, info)
     return Run(trainer, translator, Validator(folder, data, settings, steps))
 
 

@@ -6,11 +6,13 @@ import os
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 
 from aiayn.data.tokenizer import END, PAD, START, UNKNOWN, Tokenizer
 from aiayn.layers.checks import require_choice, require_positive
+from aiayn.models.recurrent import AttentionGRU, AttentionGRUConfig
 from aiayn.models.transformer import Transformer, TransformerConfig
 from aiayn.storage.files import (
     FORMAT_VERSION,
@@ -21,7 +23,9 @@ from aiayn.storage.files import (
 )
 
 __all__ = [
+    "ARCHITECTURES",
     "DecodingDefaults",
+    "Model",
     "ModelInfo",
     "SPECIAL_IDS",
     "find_model",
@@ -30,6 +34,13 @@ __all__ = [
     "load_tokenizer",
     "save_model",
 ]
+
+
+Model = Transformer | AttentionGRU
+ARCHITECTURES: dict[str, tuple[Any, Any]] = {
+    "transformer": (Transformer, TransformerConfig),
+    "gru": (AttentionGRU, AttentionGRUConfig),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +78,7 @@ def hash_tokenizer(model_file: bytes) -> str:
 
 
 def save_model(
-    folder: Path, model: Transformer, tokenizer: Tokenizer, info: ModelInfo
+    folder: Path, model: Model, tokenizer: Tokenizer, info: ModelInfo
 ) -> None:
     """Write a model folder, replacing the model that is there."""
     weights = {name: w.detach().cpu() for name, w in model.named_parameters()}
@@ -75,7 +86,7 @@ def save_model(
     write_whole(folder / "model.safetensors", safetensors.torch.save(weights))
     config = {
         "format_version": FORMAT_VERSION,
-        "architecture": "transformer",
+        "architecture": "gru" if isinstance(model, AttentionGRU) else "transformer",
         "model": asdict(model.config),
         "special_ids": SPECIAL_IDS,
         "tokenizer_sha256": hash_tokenizer(tokenizer.model_file),
@@ -108,15 +119,16 @@ def load_tokenizer(path: Path, expected_hash: str) -> Tokenizer:
 
 def load_model(
     folder: str | os.PathLike[str] | None = None,
-) -> tuple[Transformer, Tokenizer, ModelInfo]:
+) -> tuple[Model, Tokenizer, ModelInfo]:
     """Read a model folder. The model is on the CPU, with dropout off."""
     path = find_model(folder)
     config = read_versioned(path / "config.json")
     with reading(path / "config.json"):
-        require_choice("architecture", config["architecture"], ["transformer"])
+        require_choice("architecture", config["architecture"], ARCHITECTURES)
         if config["special_ids"] != SPECIAL_IDS:
             raise ValueError(f"special_ids must be {SPECIAL_IDS}")
-        model = Transformer(TransformerConfig(**config["model"]))
+        make_model, make_config = ARCHITECTURES[config["architecture"]]
+        model = make_model(make_config(**config["model"]))
         source_language, target_language = config["languages"]
         info = ModelInfo(
             languages=(source_language, target_language),

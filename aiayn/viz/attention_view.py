@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aiayn.data.examples import Example, make_batch
-from aiayn.data.tokenizer import START, Tokenizer
+from aiayn.data.examples import Batch, Example, make_batch
+from aiayn.data.tokenizer import PAD, START, Tokenizer
 from aiayn.layers.checks import require_choice
 from aiayn.layers.switch import evaluating
 from aiayn.viz.viewer import viewer_html, whole_page
 
-__all__ = ["AttentionView", "attention_weights", "view_attention"]
+__all__ = ["AttentionView", "attention_weights", "slot_weights", "view_attention"]
 
 
 def attention_weights(
@@ -62,11 +62,12 @@ class AttentionView:
 
     def axes(self) -> dict[str, tuple[list[str], list[str]]]:
         """Return the queries and the keys of each kind of attention."""
-        return {
+        kinds = {
             "encoder": (self.source, self.source),
             "decoder": (self.written, self.read),
             "cross": (self.written, self.source),
         }
+        return {kind: axes for kind, axes in kinds.items() if len(getattr(self, kind))}
 
     def plot(
         self, kind: str = "cross", layer: int = -1, head: int | None = None
@@ -105,15 +106,30 @@ class AttentionView:
         return f"<AttentionView of {self.translation!r}>"
 
 
+def slot_weights(
+    model: Any, sentences: Sequence[Example], batch: Batch
+) -> tuple[list[Example], dict[str, Tensor]]:
+    """Return the sentences with a token for each slot, and the weights on the slots."""
+    with evaluating(model):
+        _, weights = model.run(batch.source_ids, batch.target_ids)
+    slots = weights.shape[-1]
+    filled = [Example((s[:-1] + [PAD] * slots)[:slots], t) for s, t in sentences]
+    return filled, {"cross": weights[:, None, None]}
+
+
 def view_attention(
     model: Any, tokenizer: Tokenizer, sentences: Sequence[Example]
 ) -> AttentionView:
     """Gather the attention of some encoded sentences and their translations."""
     batch = make_batch(sentences).to(next(model.parameters()).device)
-    weights = attention_weights(model, batch.source_ids, batch.target_ids)
+    if hasattr(model, "run"):
+        sentences, weights = slot_weights(model, sentences, batch)
+    else:
+        weights = attention_weights(model, batch.source_ids, batch.target_ids)
     sides = {"encoder": (0, 0), "decoder": (1, 1), "cross": (1, 0)}
-    arrays = {}
-    for kind, (queries, keys) in sides.items():
+    arrays = dict.fromkeys(sides, np.zeros((0, 0, 0, 0), np.float32))
+    for kind in weights:
+        queries, keys = sides[kind]
         real = [
             grids[..., : len(pair[queries]), : len(pair[keys])].float().cpu()
             for grids, pair in zip(weights[kind], sentences)

@@ -1,0 +1,144 @@
+# Do not edit: tools/export.py writes this file from book/07_learning_to_align.ipynb.
+"""A recurrent translator that attends: the AttentionGRU (chapter 7).
+
+The design is that of `spro/torch-seq2seq-attention`. The code is our own.
+"""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from aiayn.data.tokenizer import END, PAD
+from aiayn.decoding.recurrent import RecurrentDecoding
+from aiayn.layers.checks import require_positive
+from aiayn.layers.embedding import Embedding
+from aiayn.layers.linear import Linear
+from aiayn.layers.matrices import matmul
+from aiayn.layers.softmax import softmax
+
+__all__ = [
+    "AttentionGRU",
+    "AttentionGRUConfig",
+    "GRUCell",
+    "Reading",
+    "RecurrentTranslator",
+    "find_words",
+]
+
+
+class GRUCell(nn.Module):
+    """Turn x (..., d_in) and a state (..., hidden_size) into the next state."""
+
+    def __init__(self, d_in: int, hidden_size: int) -> None:
+        super().__init__()
+        self.from_input = Linear(d_in, 3 * hidden_size)
+        self.from_state = Linear(hidden_size, 3 * hidden_size)
+
+    def forward(self, x: Tensor, state: Tensor) -> Tensor:
+        x_reset, x_keep, x_candidate = self.from_input(x).chunk(3, -1)
+        h_reset, h_keep, h_candidate = self.from_state(state).chunk(3, -1)
+        reset = torch.sigmoid(x_reset + h_reset)
+        keep = torch.sigmoid(x_keep + h_keep)
+        candidate = torch.tanh(x_candidate + reset * h_candidate)
+        return keep * state + (1 - keep) * candidate
+
+
+class Reading(NamedTuple):
+    """What an encoder hands to the decoder."""
+
+    vectors: Tensor  # (batch, places, hidden_size)
+    is_word: Tensor  # (batch, places), False at padding
+    summary: Tensor  # (batch, hidden_size): one vector for the whole sentence
+
+
+class RecurrentTranslator(nn.Module):
+    """A GRU decoder. A subclass says how to `read` the source and how to `score` it."""
+
+    def __init__(self, vocab_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.embedding = Embedding(vocab_size, hidden_size)  # for both languages
+        self.cell = GRUCell(2 * hidden_size, hidden_size)
+        self.output_embedding = Linear(hidden_size, vocab_size, bias=False)
+
+    def read(self, source_ids: Tensor) -> Reading:
+        raise NotImplementedError
+
+    def score(self, reading: Reading, word: Tensor, state: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def embed(self, ids: Tensor) -> Tensor:
+        vectors = self.embedding(ids)
+        return vectors * vectors.shape[-1] ** 0.5  # so that each feature is about ±1
+
+    def step(self, reading: Reading, word: Tensor, state: Tensor) -> list[Tensor]:
+        """Return the next state (batch, hidden_size) and the weights that fed it."""
+        weights = softmax(self.score(reading, word, state))  # (batch, places)
+        context = matmul(weights[:, None], reading.vectors)[:, 0]
+        return [self.cell(torch.cat([word, context], -1), state), weights]
+
+    def run(self, source_ids: Tensor, target_ids: Tensor) -> list[Tensor]:
+        """Return the states and the weights of every step: (batch, length, ...)."""
+        reading, steps = self.read(source_ids), []
+        state = torch.zeros_like(reading.summary)
+        for word in self.embed(target_ids).unbind(1):  # each (batch, hidden_size)
+            state, weights = self.step(reading, word, state)
+            steps.append((state, weights))
+        return [torch.stack(each, 1) for each in zip(*steps)]
+
+    def features(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+        return self.run(source_ids, target_ids)[0]
+
+    def logits(self, features: Tensor) -> Tensor:
+        return self.output_embedding(features)
+
+    def forward(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+        return self.logits(self.features(source_ids, target_ids))
+
+
+def find_words(ids: Tensor) -> Tensor:
+    """Return True for each token that is neither padding nor the end token."""
+    return (ids != PAD) & (ids != END)
+
+
+@dataclass(frozen=True)
+class AttentionGRUConfig:
+    """The sizes of an `AttentionGRU`. The defaults are the original's."""
+
+    vocab_size: int
+    _: KW_ONLY
+    hidden_size: int = 200
+    max_length: int = 20  # the number of slots
+
+    def __post_init__(self) -> None:
+        require_positive(**vars(self))
+
+
+class AttentionGRU(RecurrentTranslator):
+    """Attends to a fixed row of slots, which hold the source's word vectors."""
+
+    def __init__(self, config: AttentionGRUConfig) -> None:
+        super().__init__(config.vocab_size, config.hidden_size)
+        self.config = config
+        self.scorer = Linear(3 * config.hidden_size, config.max_length)
+
+    def read(self, source_ids: Tensor) -> Reading:
+        slots = self.config.max_length
+        if find_words(source_ids[:, slots:]).any():
+            longest = int(find_words(source_ids).sum(-1).max())
+            raise ValueError(
+                f"a sentence of {longest} tokens does not fit in the model's {slots} "
+                "slots: shorten it, or train with a larger max_length"
+            )
+        ids = F.pad(source_ids, (0, slots - source_ids.shape[1]), value=PAD)
+        is_word = find_words(ids)  # (batch, slots)
+        vectors = self.embed(ids) * is_word[..., None]  # an empty slot holds zeros
+        return Reading(vectors, is_word, vectors.sum(1))
+
+    def score(self, reading: Reading, word: Tensor, state: Tensor) -> Tensor:
+        return self.scorer(torch.cat([word, state, reading.summary], -1))
+
+    def start(self, source_ids: Tensor) -> RecurrentDecoding:
+        return RecurrentDecoding(self, source_ids)
