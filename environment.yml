@@ -4,7 +4,9 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11,<3.14
   - pytorch>=2.6
+  - datasets>=3
   - filelock>=3.13
+  - huggingface_hub>=0.26
   - ipykernel>=6.29
   - jupyter-book>=1.0.4,<2
   - matplotlib-base>=3.9

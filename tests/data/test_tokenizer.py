@@ -35,3 +35,10 @@ def test_a_small_text_gives_a_smaller_vocabulary():
 def test_impossible_vocabularies_are_refused(lines, size, message):
     with pytest.raises(ValueError, match=message):
         Tokenizer.train(lines, size)
+
+
+def test_whole_words_are_one_token_each_and_a_new_one_is_unknown():
+    words = Tokenizer.train(LINES, 100, whole_words=True)
+    assert len(words.encode(LINES[1])) == 5
+    assert words.decode(words.encode(LINES[1])) == LINES[1]
+    assert words.encode("big old dog")[:2] == [UNKNOWN, UNKNOWN]
