@@ -97,7 +97,8 @@ def aligned_corpus(prefix: Path, languages: tuple[str, str], encoding: str) -> C
         )
     wanted = " and ".join(f"{prefix}.{language}" for language in languages)
     near = sorted(p.name for p in prefix.parent.glob("*.*") if p.stem == prefix.name)
-    advice = f"give espancanese, multi30k, opus_books or the prefix of two aligned files ({wanted})"
+    advice = "give espancanese, multi30k, opus_books or the prefix of two aligned files"
+    advice += f" ({wanted})"
     if near:
         advice = (
             f"{wanted} are needed, but there is {', '.join(near)}; see --src, --tgt"
