@@ -138,7 +138,8 @@ class AttentionGRU(RecurrentTranslator):
         return Reading(vectors, is_word, vectors.sum(1))
 
     def score(self, reading: Reading, word: Tensor, state: Tensor) -> Tensor:
-        return self.scorer(torch.cat([word, state, reading.summary], -1))
+        scores = self.scorer(torch.cat([word, state, reading.summary], -1))
+        return scores / self.config.hidden_size**0.5  # (batch, slots)
 
     def start(self, source_ids: Tensor) -> RecurrentDecoding:
         return RecurrentDecoding(self, source_ids)

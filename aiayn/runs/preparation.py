@@ -124,7 +124,7 @@ def make_schedule(settings: Settings, steps: int) -> Callable[[int], float]:
 
 
 def sentence_batches(
-    examples: list[Example], size: int, *, seed: int, skip: int
+    examples: list[Example], size: int, mixed: bool = False, *, seed: int, skip: int
 ) -> Iterator[Batch]:
     """Do what `endless_batches` does, with `size` sentences in each batch."""
 
@@ -132,7 +132,8 @@ def sentence_batches(
         for epoch in count():
             dice = random.Random(f"{seed}/{epoch}")
             order = dice.sample(examples, len(examples))
-            order.sort(key=lambda example: max(map(len, example)))
+            if not mixed:
+                order.sort(key=lambda example: max(map(len, example)))
             starts = range(0, len(order), size)
             yield from (order[i : i + size] for i in dice.sample(starts, len(starts)))
 
@@ -148,7 +149,8 @@ def make_trainer(
     model = make_model(settings.model_config(data.tokenizer.vocab_size))
     batches = partial(endless_batches, data.train, settings.batch_tokens)
     if settings.batch_sentences:
-        batches = partial(sentence_batches, data.train, settings.batch_sentences)
+        size, mixed = settings.batch_sentences, settings.mix_lengths
+        batches = partial(sentence_batches, data.train, size, mixed)
     if settings.bpe_dropout:
         split = Splitter(data.tokenizer, settings.bpe_dropout)
         batches = partial(split_batches, data.train, settings.batch_tokens, split)

@@ -41,6 +41,7 @@ class Settings:
     max_pairs: int = 0  # train on only the first so many; 0 for all
     batch_tokens: int = 1536
     batch_sentences: int = 0  # if above 0, takes the place of batch_tokens
+    mix_lengths: bool = False  # fill those batches at random, and not by length
     accumulate: int = 1
     max_length: int = 256  # in tokens; longer pairs are counted and left out
     learning_rate: float = 4e-3  # the peak
@@ -103,6 +104,8 @@ class Settings:
             found = dict.fromkeys(names, "the GRU has only hidden_size and max_length")
         if self.batch_sentences:
             found["batch_tokens"] = "also set batch_sentences=0"
+        else:
+            found["mix_lengths"] = "also set batch_sentences"
         return found
 
     def decoding(self) -> DecodingDefaults:
