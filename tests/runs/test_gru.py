@@ -57,7 +57,12 @@ def test_export_is_refused(folder, tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("preset", "name"),
-    [("gru", "d_model"), ("toy", "hidden_size"), ("books", "batch_tokens")],
+    [
+        ("gru", "d_model"),
+        ("toy", "hidden_size"),
+        ("books", "batch_tokens"),
+        ("toy", "mix_lengths"),
+    ],
 )
 def test_a_setting_that_would_do_nothing_is_refused(preset, name, tmp_path):
     with pytest.raises(ValueError, match=f"{name} has no effect"):
