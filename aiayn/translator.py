@@ -95,10 +95,10 @@ def split_sentences(line: str, language: str) -> list[str]:
 def reason_to_doubt(source: list[int], result: Hypothesis, info: ModelInfo) -> str:
     """Say why a translation may be incomplete, or return "" if nothing suggests so."""
     read, written = len(source) - 1, len(result.ids)  # neither counts the end token
-    if not result.finished:
-        return f"it was cut off at the limit of {written} tokens"
     if UNKNOWN in source:  # only a vocabulary of whole words can give this
         return "it holds a word that the model does not know"
+    if not result.finished:
+        return f"it was cut off at the limit of {written} tokens"
     if 0 < info.longest_source < len(source):
         return f"the model never trained on a sentence as long as {read} tokens"
     if written == 0 or (read >= 10 and written + 1 < info.low_ratio * len(source)):

@@ -66,7 +66,12 @@ def test_export_is_refused(folder, tmp_path, capsys):
 )
 def test_a_setting_that_would_do_nothing_is_refused(preset, name, tmp_path):
     with pytest.raises(ValueError, match=f"{name} has no effect"):
-        aiayn.train("espancanese", tmp_path, preset=preset, **{name: 64})
+        aiayn.train(
+            "espancanese",
+            tmp_path,
+            preset=preset,
+            **{name: True if name == "mix_lengths" else 64},
+        )
 
 
 @pytest.mark.slow
