@@ -6,6 +6,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 NOTEBOOKS := $(wildcard book/*.ipynb)
 LONG := $(shell grep -l '"scale = ' $(NOTEBOOKS))
 PAPERMILL := $(BIN)/papermill --kernel python3 --no-progress-bar --log-level WARNING
+# Tests are small, so two with one thread each finish sooner than one with two.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 # Notebooks run in other folders, where a relative path would be wrong.
 ifdef AIAYN_DATA
@@ -32,12 +34,11 @@ lint: .venv/test-installed
 	$(BIN)/python tools/export.py --check
 
 test: lint book
-	$(BIN)/pytest
-	$(BIN)/pytest --nbval-lax --nbval-current-env $(filter-out $(LONG),$(NOTEBOOKS))
-	@set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; for notebook in $(LONG); do \
-		echo "papermill $$notebook at scale=smoke"; \
-		$(PAPERMILL) --cwd "$$out" -p scale smoke $$notebook "$$out/out.ipynb"; \
-	done
+	$(PYTEST) --dist loadfile
+	$(PYTEST) --dist loadfile --nbval-lax --nbval-current-env $(filter-out $(LONG),$(NOTEBOOKS))
+	@set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; mkdir "$$out/book"; \
+	printf '%s\n' $(LONG) | OMP_NUM_THREADS=1 xargs -t -P 2 -I NOTEBOOK \
+		$(PAPERMILL) --cwd "$$out" -p scale smoke NOTEBOOK "$$out/NOTEBOOK"
 
 test-slow: .venv/test-installed
 	$(BIN)/pytest -m slow

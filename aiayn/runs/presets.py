@@ -100,10 +100,12 @@ PRESETS = {
 def resolve_settings(preset: str, changes: Mapping[str, Any]) -> Settings:
     """Return a preset with some of its settings changed."""
     require_choice("preset", preset, PRESETS)
-    parsed = parse_changes(changes)
+    recipe, parsed = PRESETS[preset], parse_changes(changes)
     if "steps" in parsed:
         parsed.setdefault("max_epochs", 0)
-    settings = replace(PRESETS[preset], **parsed)
+        if recipe.warmup >= max(1, parsed["steps"]):
+            parsed.setdefault("warmup", recipe.warmup / recipe.steps)
+    settings = replace(recipe, **parsed)
     for name in sorted(settings.unused().keys() & parsed.keys()):
         raise ValueError(f"{name} has no effect here: {settings.unused()[name]}")
     return settings

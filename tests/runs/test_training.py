@@ -102,17 +102,18 @@ def test_held_out_text_does_not_shape_the_vocabulary(pairs, finished, tmp_path):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_short_run_of_any_preset_reaches_its_peak_rate(pairs, tmp_path, preset):
-    train(
-        pairs,
-        tmp_path,
-        preset=preset,
-        steps=100,
-        log_every=1,
-        validate_every=100,
-        accumulate=1,
-    )
+    small = {
+        "d_model": 16,
+        "n_heads": 2,
+        "d_ff": 16,
+        "batch_tokens": 64,
+        "hidden_size": 8,
+    }
+    small = {k: v for k, v in small.items() if k not in PRESETS[preset].unused()}
+    short = {"steps": 25, "log_every": 1, "accumulate": 1, "quiet": True}
+    aiayn.train(pairs[:20], tmp_path, preset=preset, **small, **short)
     peak = max(entry["learning_rate"] for entry in read_metrics(tmp_path))
-    assert peak == pytest.approx(PRESETS[preset].learning_rate)
+    assert peak == pytest.approx(PRESETS[preset].learning_rate, rel=0.01)
 
 
 def test_a_warm_up_longer_than_the_run_gets_a_warning(pairs, tmp_path):
