@@ -15,7 +15,7 @@ override AIAYN_DATA := $(abspath $(AIAYN_DATA))
 export AIAYN_DATA
 endif
 
-.PHONY: start test test-slow bench lint book export notebooks toy-model bundled-model
+.PHONY: start test test-slow test-gpu bench lint book export notebooks toy-model bundled-model
 .NOTPARALLEL:
 
 start: .venv/book-installed
@@ -42,6 +42,9 @@ test: lint book
 
 test-slow: .venv/test-installed
 	$(BIN)/pytest -m slow
+
+test-gpu: .venv/test-installed
+	$(BIN)/python tools/run_on_gpu.py --out _build/gpu $(wildcard book/[0-9]*.ipynb)
 
 # Options go in ARGS, as in `make bench ARGS="--device cuda"`.
 bench: .venv/test-installed .venv-peers/installed

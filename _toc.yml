@@ -33,6 +33,7 @@ parts:
     chapters:
       - file: book/21_looking_inside
       - file: book/23_speed
+      - file: book/24_scaling_out
       - file: book/25_gpt
   - caption: Appendices
     chapters:
@@ -44,17 +45,20 @@ parts:
       - file: book/appendix_short
       - file: book/appendix_cpu
       - file: book/appendix_recurrent
+      - file: book/appendix_reading
       - file: book/appendix_corpora
       - file: book/appendix_storage
       - file: book/appendix_presets
       - file: book/appendix_best
       - file: book/appendix_run_folders
+      - file: book/appendix_preparation
       - file: book/appendix_runs
       - file: book/appendix_shape_check
       - file: book/appendix_ctranslate2
       - file: book/appendix_command_line
   - caption: Reference
     chapters:
+      - file: docs/own-corpus
       - file: docs/command-line
       - file: docs/python
       - file: docs/data-formats

@@ -4,6 +4,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11,<3.14
   - pytorch>=2.6
+  - babel>=2.12
   - datasets>=3
   - filelock>=3.13
   - huggingface_hub>=0.26
@@ -13,6 +14,7 @@ dependencies:
   - numpy>=1.26
   - platformdirs>=4
   - pooch>=1.8
+  - pyarrow>=15
   - rapidfuzz>=3.6
   - sacrebleu>=2.4
   - sacremoses>=0.1

@@ -6,44 +6,57 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 __all__ = [
+    "BREAKS",
     "COMMANDS",
     "Parser",
     "as_table",
     "complain",
+    "corpus_to_score",
     "input_lines",
     "main",
     "make_parser",
     "measure",
+    "read_changes",
     "run_check",
+    "run_data",
     "run_evaluate",
     "run_export",
     "run_train",
     "run_translate",
+    "write_lines",
     "write_viewers",
 ]
 
 
-def run_train(args: argparse.Namespace) -> None:
-    from aiayn.runs.settings import parse_changes
-    from aiayn.runs.training import train
-
+def read_changes(args: argparse.Namespace) -> dict[str, Any]:
     changes = {}
     for change in args.set:
         key, equals, value = change.partition("=")
         if not equals:
             raise ValueError(f"--set takes KEY=VALUE, not {change!r}")
         changes[key.strip()] = value
+    return changes
+
+
+def run_train(args: argparse.Namespace) -> None:
+    from aiayn.runs.settings import parse_changes
+    from aiayn.runs.training import train
+
+    changes = read_changes(args)
     flags = {"steps": args.steps, "seed": args.seed}
     changes |= {key: value for key, value in flags.items() if value is not None}
-    names = ("preset", "src", "tgt", "encoding", "device", "quiet")
+    names = ("preset", "init", "src", "tgt", "encoding", "device", "quiet")
     options = {name: getattr(args, name) for name in names}
     train(args.corpus, args.out, **options, **parse_changes(changes))
-    print(f"The model is in {args.out}")
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["RANK"] == "0":
+        print(f"The model is in {args.out}")
 
 
 def run_check(args: argparse.Namespace) -> None:
@@ -60,6 +73,36 @@ def run_export(args: argparse.Namespace) -> None:
     model, tokenizer, _ = load_model(args.model)
     export_ctranslate2(model, tokenizer, Path(args.out).expanduser())
     print(f"The CTranslate2 model is in {args.out}")
+
+
+def run_data(args: argparse.Namespace) -> None:
+    from aiayn.data.corpora import load_corpus
+    from aiayn.runs.census import census, kept_pairs, length_test
+    from aiayn.runs.presets import resolve_settings
+
+    changes = read_changes(args)
+    settings = resolve_settings(args.preset or "quick", changes)
+    corpus = load_corpus(
+        args.corpus, src=args.src, tgt=args.tgt, encoding=args.encoding
+    )
+    fits = length_test(corpus, settings, may_grow="vocab_size" not in changes)
+    summary = census(corpus, fits, settings.max_length)
+    if args.dump:
+        print(summary, file=sys.stderr)
+        pairs = ({"source": s, "target": t} for s, t in kept_pairs(corpus, fits))
+        write_lines(
+            json.dumps(pair, ensure_ascii=False).translate(BREAKS) for pair in pairs
+        )
+    else:
+        write_lines([summary])
+
+
+BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # some split here
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
+    sys.stdout.flush()
 
 
 def input_lines(args: argparse.Namespace) -> list[str]:
@@ -99,8 +142,7 @@ def run_translate(args: argparse.Namespace) -> None:
     outputs = translator.translate(lines, beam=args.beam)
     if args.attention:
         write_viewers(translator, lines, args)
-    sys.stdout.buffer.write("".join(f"{line}\n" for line in outputs).encode())
-    sys.stdout.flush()
+    write_lines(outputs)
 
 
 def measure(
@@ -132,15 +174,23 @@ def as_table(report: dict[str, Any]) -> str:
     return "\n".join([*lines, rest.format(**report)])
 
 
-def run_evaluate(args: argparse.Namespace) -> None:
+def corpus_to_score(args: argparse.Namespace, info: Any) -> Any:
     from aiayn.data.corpora import load_corpus
+
+    load = partial(load_corpus, args.corpus, encoding=args.encoding)
+    if info.columns not in ((), info.languages) and not (args.src or args.tgt):
+        with suppress(ValueError, OSError):  # the columns that training was told of
+            corpus = load(src=info.columns[0], tgt=info.columns[1])
+            if "all" in corpus.readers and corpus.fingerprint() == info.corpus_sha256:
+                return corpus
+    return load(src=args.src or info.languages[0], tgt=args.tgt or info.languages[1])
+
+
+def run_evaluate(args: argparse.Namespace) -> None:
     from aiayn.translator import Translator, translate_lines
 
     translator = Translator.load(args.model, device=args.device)
-    src, tgt = translator.info.languages
-    corpus = load_corpus(
-        args.corpus, src=args.src or src, tgt=args.tgt or tgt, encoding=args.encoding
-    )
+    corpus = corpus_to_score(args, translator.info)
     unseen = (
         "all" in corpus.readers
         and corpus.fingerprint() != translator.info.corpus_sha256
@@ -168,6 +218,7 @@ def make_parser() -> Parser:
     train = commands.add_parser("train", help="train a translator, or resume a run")
     translate = commands.add_parser("translate", help="translate text, line by line")
     evaluate = commands.add_parser("evaluate", help="score a model on a corpus")
+    data = commands.add_parser("data", help="say what a corpus holds")
     check = commands.add_parser("check", help="run a tiny model and print its shapes")
     export = commands.add_parser("export", help="write a model for another program")
 
@@ -175,15 +226,19 @@ def make_parser() -> Parser:
         for command in parsers:
             command.add_argument(name, help=help, **options)
 
-    corpora = "espancanese, multi30k, opus_books, or the prefix P of P.en and P.de"
-    add([train, evaluate], "corpus", corpora, metavar="CORPUS")
+    corpora = "a table file, the prefix P of P.en and P.de, hf:ID[:CONFIG], "
+    corpora += "espancanese, multi30k, opus_books or wmt14"
+    add([train, evaluate, data], "corpus", corpora, metavar="CORPUS")
     add([translate], "text", "default: standard input", nargs="*", metavar="TEXT")
     add([train], "--out", "the run's folder", required=True, metavar="DIR")
-    add([train], "--preset", "toy, quick, tiny, best, gru or books", metavar="NAME")
+    presets = "toy, quick, tiny, best, gru, books, finetune, base or big"
+    add([train, data], "--preset", presets, metavar="NAME")
+    add([train], "--init", "a model to fine-tune, or bundled", metavar="DIR")
+    add([data], "--dump", "print each kept pair as JSON", action="store_true")
     add([train], "--steps", "how many updates to make", type=int, metavar="N")
     add([train], "--seed", "the random seed", type=int, metavar="N")
     add(
-        [train],
+        [train, data],
         "--set",
         "change settings",
         action="extend",
@@ -211,9 +266,14 @@ def make_parser() -> Parser:
     add([export], "--to", "the format", choices=["ctranslate2"], required=True)
     add([export], "--out", "a new folder", required=True, metavar="DIR")
     add([evaluate], "--json", "print one JSON object", action="store_true")
-    add([train, evaluate], "--src", "the source language, such as en")
-    add([train, evaluate], "--tgt", "the target language, such as de")
-    add([train, translate, evaluate], "--encoding", "default: utf-8", default="utf-8")
+    add([train, evaluate, data], "--src", "the source language or column, such as en")
+    add([train, evaluate, data], "--tgt", "the target language or column, such as de")
+    add(
+        [train, translate, evaluate, data],
+        "--encoding",
+        "default: utf-8",
+        default="utf-8",
+    )
     add(
         [train, translate, evaluate, check],
         "--device",
@@ -227,6 +287,7 @@ COMMANDS = {
     "train": run_train,
     "translate": run_translate,
     "evaluate": run_evaluate,
+    "data": run_data,
     "check": run_check,
     "export": run_export,
 }

@@ -47,3 +47,10 @@ def browser():
         options.add_argument("--no-sandbox")  # Chromium will not start as root with it
     with webdriver.Chrome(options, webdriver.ChromeService(programs[1])) as driver:
         yield driver
+
+
+@pytest.fixture
+def offline_hub(tmp_path, monkeypatch):
+    monkeypatch.setenv("AIAYN_DATA", str(tmp_path))
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)

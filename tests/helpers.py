@@ -1,12 +1,19 @@
 """What several test files share."""
 
+import time
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import torch
 
+import aiayn
 from aiayn import Transformer, TransformerConfig
 from aiayn.data.multi30k import find_multi30k
+from aiayn.runs.folder import load_checkpoint
+from aiayn.runs.log import read_metrics
+from aiayn.training.trainer import Trainer
 
 ROOT = Path(__file__).parents[1]
 needs_multi30k = pytest.mark.skipif(
@@ -62,3 +69,65 @@ def write_aligned(prefix, pairs, languages=("en", "de")):
     for language, lines in zip(languages, zip(*pairs)):
         Path(f"{prefix}.{language}").write_bytes("\n".join([*lines, ""]).encode())
     return str(prefix)
+
+
+def write_repository(folder, languages, **splits):
+    """Lay pairs out as the hub's translation corpora are."""
+    name = "-".join(languages)
+    (folder / name).mkdir(parents=True)
+    card = f"---\nconfigs:\n- config_name: {name}\n  data_files:\n"
+    for split, pairs in splits.items():
+        card += f"  - split: {split}\n    path: {name}/{split}-*\n"
+        rows = [{"id": "7", "translation": dict(zip(languages, p))} for p in pairs]
+        pq.write_table(pa.Table.from_pylist(rows), folder / name / f"{split}-0.parquet")
+    (folder / "README.md").write_text(f"{card}---\n")
+
+
+def train_words(pairs, folder, **changes):
+    """The command for a small run, up to its `--out`. None takes a setting away."""
+    settings = SMALL_RUN | {"preset": None, "quiet": None} | changes
+    keys = [f"{key}={value}" for key, value in settings.items() if value is not None]
+    prefix = write_aligned(folder / "text", pairs)
+    return ["train", prefix, "--preset", "toy", "--quiet", "--set", *keys, "--out"]
+
+
+def wait_for_step(process, folder, step):
+    log = folder / "metrics.jsonl"
+    while not log.exists() or f'"step": {step},' not in log.read_text():
+        assert process.poll() is None
+        time.sleep(0.01)
+
+
+def assert_same_run(folder, unbroken):
+    def numbers(path):
+        return [entry | {"tokens_per_second": 0} for entry in read_metrics(path)]
+
+    def last_weights(path):
+        return load_checkpoint(path / "checkpoint/state.pt")["trainer"]["model"]
+
+    assert numbers(folder) == numbers(unbroken)
+    torch.testing.assert_close(
+        last_weights(folder), last_weights(unbroken), rtol=0, atol=0
+    )
+    best = [(path / "model.safetensors").read_bytes() for path in (folder, unbroken)]
+    assert best[0] == best[1]
+
+
+def crash():
+    raise MemoryError
+
+
+def train_until(stop, last_step, pairs, folder):
+    steps = Trainer.run
+
+    def interrupted(self, total):
+        for step in steps(self, total):
+            if step.number == last_step:
+                stop()
+            yield step
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Trainer, "run", interrupted)
+        with pytest.raises((MemoryError, KeyboardInterrupt)):
+            aiayn.train(pairs, folder, **SMALL_RUN)
+    torch.manual_seed(last_step)  # as another process would, forget the generator

@@ -1,52 +1,93 @@
-# Do not edit: tools/export.py writes this file from book/appendix_corpora.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix_reading.ipynb.
 """Lines of text, and pairs of aligned files."""
 
 import gzip
-import re
+import io
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-__all__ = ["Pair", "decode_lines", "find_aligned", "read_aligned", "read_lines"]
+__all__ = [
+    "Pair",
+    "decode_lines",
+    "each_line",
+    "find_aligned",
+    "opened",
+    "read_aligned",
+    "read_lines",
+    "stream_aligned",
+    "stream_lines",
+]
 
 
 Pair = tuple[str, str]
 
 
-def decode_lines(data: bytes, encoding: str, origin: str) -> list[str]:
-    """Split bytes into lines. `origin` says where they are from, for messages."""
+def each_line(file: Any, encoding: str, origin: object) -> Iterator[str]:
+    """Yield the lines of a binary file. `origin` names it in messages."""
     try:
-        text = data.decode(encoding).removeprefix("\ufeff")  # a byte-order mark
+        text = io.TextIOWrapper(file, encoding, newline="\n")
+        first = text.readline().removeprefix("\ufeff")  # a byte-order mark
+        if "\0" in first:
+            raise UnicodeError
+        if first.endswith("\n"):
+            yield first.rstrip("\r\n")
+            yield from (line.rstrip("\r\n") for line in text)
+        elif first:
+            yield from first.removesuffix("\r").split("\r")
     except LookupError:
         raise ValueError(f"unknown --encoding {encoding!r}: try utf-8") from None
-    except UnicodeDecodeError as error:
+    except UnicodeError:
         raise ValueError(
-            f"{origin} is not {encoding} text (see byte {error.start}): name its "
-            "encoding with --encoding, such as utf-16 or cp1252"
+            f"{origin} is not {encoding} text: name its encoding with --encoding, "
+            "such as utf-16 or cp1252"
         ) from None
-    lines = re.split(r"\r*\n", text) if "\n" in text else text.split("\r")
-    return lines if lines[-1] else lines[:-1]
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """Open a file as bytes. It is compressed if its name ends in .gz."""
+    try:
+        with (
+            gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file
+        ):
+            yield file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def stream_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    with opened(path) as file:
+        yield from each_line(file, encoding, path)
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
-    """Read a text file, which is compressed if its name ends in .gz."""
-    data = path.read_bytes()
-    try:
-        data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{path} is not a whole gzip file: {error}") from None
-    return decode_lines(data, encoding, str(path))
+    return list(stream_lines(path, encoding))
+
+
+def decode_lines(data: bytes, encoding: str, origin: str) -> list[str]:
+    return list(each_line(io.BytesIO(data), encoding, origin))
+
+
+def stream_aligned(source: Path, target: Path, encoding: str) -> Iterator[Pair]:
+    """Pair line n of one file with line n of the other."""
+    sides = stream_lines(source, encoding), stream_lines(target, encoding)
+    for left, right in zip_longest(*sides):
+        if left is not None and right is not None:
+            yield left, right
+        elif (left or right or "").strip():
+            n, m = (sum(1 for _ in stream_lines(p, encoding)) for p in (source, target))
+            raise ValueError(
+                f"{source} has {n} lines but {target} has {m}: "
+                "aligned files need one line each for every pair"
+            )
 
 
 def read_aligned(source: Path, target: Path, encoding: str = "utf-8") -> list[Pair]:
-    """Pair line n of one file with line n of the other."""
-    sources, targets = read_lines(source, encoding), read_lines(target, encoding)
-    shared = min(len(sources), len(targets))
-    if any(line.strip() for line in sources[shared:] + targets[shared:]):
-        raise ValueError(
-            f"{source} has {len(sources)} lines but {target} has {len(targets)}: "
-            "aligned files need one line each for every pair"
-        )
-    return list(zip(sources, targets))
+    return list(stream_aligned(source, target, encoding))
 
 
 def find_aligned(prefix: Path, language: str) -> Path | None:

@@ -41,6 +41,7 @@ class Request:
     changes: dict[str, Any]
     settings: Settings
     corpus: dict[str, Any]  # its name, languages and sha256
+    init: str = ""  # the hash of the weights that it starts from, if any
 
 
 def stored_settings(folder: Path, request: Request) -> Settings:
@@ -57,6 +58,9 @@ def stored_settings(folder: Path, request: Request) -> Settings:
             for name, value in asdict(settings).items()
             if not same and value != getattr(request.settings, name)
         ]
+        if (began := record.get("init", "")) != request.init:
+            other = "another --init model" if request.init else "an --init model"
+            differences = [f"it began from {other if began else 'nothing, not --init'}"]
         if corpus["sha256"] != request.corpus["sha256"]:
             languages = " to ".join(corpus["languages"])
             differences = [f"its corpus ({corpus['name']}, {languages}) had other text"]

@@ -1,18 +1,20 @@
-# Do not edit: tools/export.py writes this file from book/appendix_runs.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix_preparation.ipynb.
 """Turn a corpus and its settings into a `Trainer`."""
 
+import hashlib
 import math
 import random
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
 
+import numpy as np
 import torch
+from platformdirs import user_cache_path
 
 from aiayn.data.batching import batch_by_tokens
-from aiayn.data.corpora import Corpus
 from aiayn.data.examples import (
     Batch,
     Example,
@@ -21,10 +23,13 @@ from aiayn.data.examples import (
     make_batch,
 )
 from aiayn.data.readers import Pair
+from aiayn.data.splits import LARGE, Corpus
 from aiayn.data.splitting import Splitter, split_batches
-from aiayn.data.tokenizer import Tokenizer
+from aiayn.data.token_file import TokenFile, file_groups, plan_epoch, write_tokens
+from aiayn.data.tokenizer import N_RESERVED, Tokenizer, tidy
 from aiayn.runs.settings import Settings
 from aiayn.storage.model_folder import ARCHITECTURES
+from aiayn.training.distributed import ALONE, Team, TeamTrainer
 from aiayn.training.hardware import pick_precision
 from aiayn.training.loss import translation_loss
 from aiayn.training.muon import Muon
@@ -33,13 +38,49 @@ from aiayn.training.trainer import Trainer, make_optimizer
 
 __all__ = [
     "Prepared",
+    "cached_tokens",
     "count_steps",
+    "file_plan",
     "group_examples",
+    "learn_vocabulary",
+    "make_batches",
     "make_schedule",
     "make_trainer",
     "prepare",
     "sentence_batches",
+    "training_pairs",
 ]
+
+
+def training_pairs(corpus: Corpus, settings: Settings) -> tuple[Iterator[Pair], int]:
+    """Return the pairs to train on, and how many they are."""
+    n_pairs = min(corpus.survey[1]["train"], settings.max_pairs or 2**62)
+    return islice(corpus.stream("train"), n_pairs or 1), n_pairs
+
+
+def learn_vocabulary(
+    corpus: Corpus, settings: Settings, *, may_grow: bool
+) -> Tokenizer:
+    pairs, n_pairs = training_pairs(corpus, settings)
+    sample = islice(pairs, 0, None, max(1, n_pairs // LARGE))
+    lines, size = [tidy(line) for pair in sample for line in pair], settings.vocab_size
+    if not settings.whole_words:
+        letters = N_RESERVED + len({" "}.union(*lines))
+        if may_grow and size < letters * 1.25:
+            size = math.ceil(letters * 1.25)
+        size = min(size, letters + sum(line.count(" ") + 1 for line in lines) // 10)
+    return Tokenizer.train(lines, size, whole_words=settings.whole_words)
+
+
+def cached_tokens(
+    corpus: Corpus, settings: Settings, tokenizer: Tokenizer
+) -> TokenFile:
+    recipe = f"{corpus.fingerprint()}/{settings.max_length}/{settings.max_pairs}"
+    key = hashlib.sha256(recipe.encode() + tokenizer.model_file).hexdigest()[:16]
+    folder = user_cache_path("aiayn") / "tokens" / key
+    pairs, _ = training_pairs(corpus, settings)
+    write_tokens(folder, pairs, tokenizer, settings.max_length)
+    return TokenFile(folder)
 
 
 @dataclass
@@ -47,7 +88,7 @@ class Prepared:
     """A corpus, encoded for training."""
 
     tokenizer: Tokenizer
-    train: list[Example]
+    train: Sequence[Example]
     validation: list[Example]
     validation_text: list[Pair]
     n_too_long: int
@@ -57,46 +98,53 @@ def prepare(
     corpus: Corpus, settings: Settings, tokenizer: Tokenizer | None
 ) -> Prepared:
     """Encode the corpus, first learning a vocabulary if none is given."""
-    splits = {
-        "train": corpus.split("train")[: settings.max_pairs or None],
-        "validation": corpus.split("validation"),
-    }
-    if tokenizer is None:
-        lines = (line for pair in splits["train"] for line in pair)
-        size, whole_words = settings.vocab_size, settings.whole_words
-        tokenizer = Tokenizer.train(lines, size, whole_words=whole_words)
-    texts, examples, n_too_long = {}, {}, 0
-    for name, pairs in splits.items():
-        encoded = encode_pairs(tokenizer, pairs)
-        fits = [max(map(len, sides)) - 1 <= settings.max_length for sides in encoded]
-        texts[name] = [pair for pair, kept in zip(pairs, fits) if kept]
-        examples[name] = [example for example, kept in zip(encoded, fits) if kept]
-        n_too_long += fits.count(False)
-        if not any(fits):
+    tokenizer = tokenizer or learn_vocabulary(corpus, settings, may_grow=False)
+
+    def fits(example: Example) -> bool:
+        return max(map(len, example)) - 1 <= settings.max_length
+
+    pairs, n_pairs = training_pairs(corpus, settings)
+    train: Sequence[Example]
+    if n_pairs > LARGE:
+        train = cached_tokens(corpus, settings, tokenizer)
+    else:
+        train = list(filter(fits, encode_pairs(tokenizer, pairs)))
+    held_out = corpus.split("validation")
+    encoded = encode_pairs(tokenizer, held_out)
+    texts = [pair for pair, example in zip(held_out, encoded) if fits(example)]
+    for name, kept in [("train", train), ("validation", texts)]:
+        if not kept:
             raise ValueError(
                 f"every {name} pair has over {settings.max_length} tokens: "
                 "put one sentence on each line, or raise max_length"
             )
-    return Prepared(
-        tokenizer,
-        examples["train"],
-        examples["validation"],
-        texts["validation"],
-        n_too_long,
-    )
+    n_too_long = n_pairs + len(held_out) - len(train) - len(texts)
+    return Prepared(tokenizer, train, list(filter(fits, encoded)), texts, n_too_long)
 
 
-def group_examples(examples: list[Example], settings: Settings) -> list[list[int]]:
+def group_examples(examples: Sequence[Example], settings: Settings) -> list[list[int]]:
     """Return the indices of each batch in one pass over the examples."""
     lengths = [(len(source), len(target)) for source, target in examples]
     return batch_by_tokens(lengths, settings.batch_tokens)
 
 
-def count_steps(examples: list[Example], settings: Settings) -> int:
+def file_plan(examples: TokenFile, settings: Settings) -> Callable[[int], list]:
+    """Return the function that plans each epoch of a large corpus."""
+    sizes = np.ones_like(examples.sizes) if settings.mix_lengths else examples.sizes
+
+    def n_rows(width: int) -> int:
+        return settings.batch_sentences or max(1, settings.batch_tokens // width)
+
+    return lambda epoch: plan_epoch(sizes, n_rows, [settings.seed, epoch])
+
+
+def count_steps(examples: Sequence[Example], settings: Settings) -> int:
     """Return the run's length: `steps`, unless `max_epochs` ends it sooner."""
     if not settings.max_epochs:
         return settings.steps
-    if settings.batch_sentences:
+    if isinstance(examples, TokenFile):
+        per_epoch = len(file_plan(examples, settings)(0))
+    elif settings.batch_sentences:
         per_epoch = math.ceil(len(examples) / settings.batch_sentences)
     else:
         per_epoch = len(group_examples(examples, settings))
@@ -124,7 +172,7 @@ def make_schedule(settings: Settings, steps: int) -> Callable[[int], float]:
 
 
 def sentence_batches(
-    examples: list[Example], size: int, mixed: bool = False, *, seed: int, skip: int
+    examples: Sequence[Example], size: int, mixed: bool = False, *, seed: int, skip: int
 ) -> Iterator[Batch]:
     """Do what `endless_batches` does, with `size` sentences in each batch."""
 
@@ -140,24 +188,51 @@ def sentence_batches(
     return map(make_batch, islice(groups(), skip, None))
 
 
+def make_batches(data: Prepared, settings: Settings, skip: int) -> Iterator[Batch]:
+    """Return the run's batches, leaving out the first `skip`."""
+    examples, seed, max_tokens = data.train, settings.seed, settings.batch_tokens
+    split = (
+        Splitter(data.tokenizer, settings.bpe_dropout) if settings.bpe_dropout else None
+    )
+
+    def cut_batch(number: int, group: list[Example]) -> Batch:
+        if split:
+            dice = random.Random(f"{seed}/{number}")
+            group = [Example(split(s, dice), split(t, dice)) for s, t in group]
+        return make_batch(group)
+
+    if isinstance(examples, TokenFile):
+        groups = file_groups(examples, file_plan(examples, settings), skip)
+        return map(cut_batch, count(skip), groups)
+    if split:
+        return split_batches(examples, max_tokens, split, seed=seed, skip=skip)
+    if size := settings.batch_sentences:
+        return sentence_batches(
+            examples, size, settings.mix_lengths, seed=seed, skip=skip
+        )
+    return endless_batches(examples, max_tokens, seed=seed, skip=skip)
+
+
 def make_trainer(
-    data: Prepared, settings: Settings, steps: int, device: torch.device
+    data: Prepared,
+    settings: Settings,
+    steps: int,
+    device: torch.device,
+    team: Team = ALONE,
 ) -> Trainer:
     """Return a trainer with a fresh model."""
     torch.manual_seed(settings.seed)
     make_model, _ = ARCHITECTURES[settings.architecture]
     model = make_model(settings.model_config(data.tokenizer.vocab_size))
-    batches = partial(endless_batches, data.train, settings.batch_tokens)
-    if settings.batch_sentences:
-        size, mixed = settings.batch_sentences, settings.mix_lengths
-        batches = partial(sentence_batches, data.train, size, mixed)
-    if settings.bpe_dropout:
-        split = Splitter(data.tokenizer, settings.bpe_dropout)
-        batches = partial(split_batches, data.train, settings.batch_tokens, split)
-    return Trainer(
+    kind = (
+        Trainer
+        if team == ALONE
+        else partial(TeamTrainer, team=team, seed=settings.seed)
+    )
+    return kind(
         model.to(device),
         partial(translation_loss, smoothing=settings.label_smoothing),
-        lambda skip: batches(seed=settings.seed, skip=skip),
+        partial(make_batches, data, settings),
         make_schedule(settings, steps),
         optimizer_for=Muon if settings.optimizer == "muon" else make_optimizer,
         weight_decay=settings.weight_decay,

@@ -7,6 +7,7 @@ from typing import Any
 
 from aiayn.layers.checks import require_choice
 from aiayn.runs.settings import Settings, parse_changes
+from aiayn.training.schedule import paper_peak
 
 __all__ = ["PRESETS", "resolve_settings"]
 
@@ -94,13 +95,57 @@ PRESETS = {
         weight_decay=0.0,
         validate_every=1250,
     ),
+    "finetune": Settings(
+        steps=400,
+        max_epochs=20,
+        learning_rate=3e-3,
+        warmup=0.1,
+        validate_every=100,
+    ),
+    "base": Settings(
+        vocab_size=37_000,
+        d_model=512,
+        n_heads=8,
+        d_ff=2048,
+        n_encoder_layers=6,
+        n_decoder_layers=6,
+        norm="post",
+        steps=100_000,
+        batch_tokens=3125,
+        accumulate=8,  # one batch for each of the paper's GPUs: 25,000 tokens in all
+        learning_rate=paper_peak(512, 4000),
+        schedule="paper",
+        warmup=4000,
+        weight_decay=0.0,
+        clip=0.0,
+        average_last=5,
+        validate_every=1500,  # the paper's ten minutes, at 0.4 s a step
+        beam=4,
+        length_penalty="paper",
+    ),
 }
+PRESETS["big"] = replace(
+    PRESETS["base"],
+    d_model=1024,
+    n_heads=16,
+    d_ff=4096,
+    dropout=0.3,
+    steps=300_000,
+    learning_rate=paper_peak(1024, 4000),
+    average_last=20,
+    validate_every=600,  # ten minutes, at 1 s a step
+)
 
 
-def resolve_settings(preset: str, changes: Mapping[str, Any]) -> Settings:
-    """Return a preset with some of its settings changed."""
+def resolve_settings(
+    preset: str, changes: Mapping[str, Any], fixed: Mapping[str, Any] | None = None
+) -> Settings:
+    """Return a preset with some changes. `fixed` is what a trained model dictates."""
     require_choice("preset", preset, PRESETS)
-    recipe, parsed = PRESETS[preset], parse_changes(changes)
+    recipe, parsed = replace(PRESETS[preset], **fixed or {}), parse_changes(changes)
+    for name, value in (fixed or {}).items():
+        if parsed.get(name, value) != value:
+            raise ValueError(f"{name} cannot change: the --init model has {value}")
     if "steps" in parsed:
         parsed.setdefault("max_epochs", 0)
         if recipe.warmup >= max(1, parsed["steps"]):

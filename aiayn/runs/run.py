@@ -12,6 +12,7 @@ from aiayn.runs.folder import load_checkpoint, save_checkpoint
 from aiayn.runs.log import Log
 from aiayn.runs.validation import Validator, samples
 from aiayn.storage.files import reading
+from aiayn.training.distributed import ALONE, Team
 from aiayn.training.trainer import Step, Trainer
 from aiayn.translator import Translator
 
@@ -90,14 +91,15 @@ class Run:
             log.say(samples(self.translator, self.validator.data.validation_text[:2]))
         log.write(entry)
 
-    def finish(self, log: Log, signals: list[int]) -> bool:
+    def finish(self, log: Log, signals: list[int], team: Team = ALONE) -> bool:
         """Train until the last step or a signal, and say if it was the last step."""
         began = time.perf_counter()
         for step in self.trainer.run(self.validator.steps):
             log.bar.update()
             self.tally.loss = self.tally.loss + step.loss * step.n_tokens
             self.tally.n_tokens += step.n_tokens
-            validating, stopping = step.number in self.validator.moments, bool(signals)
+            validating = step.number in self.validator.moments
+            stopping = team.anyone(bool(signals))
             logging = validating or step.number % self.validator.settings.log_every == 0
             saving = (
                 validating or stopping or began - self.saved_at > CHECKPOINT_SECONDS

@@ -5,54 +5,83 @@ import os
 import platform
 import sys
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import torch
 
-from aiayn.data.corpora import Corpus, CorpusSpec, load_corpus
+from aiayn.data.corpora import CorpusSpec, load_corpus
+from aiayn.data.splits import Corpus
+from aiayn.data.token_file import sizes_of
 from aiayn.layers.cpu import keep_freed_memory
 from aiayn.runs.folder import Request, claim, stored_settings
+from aiayn.runs.follower import Plan, follow
 from aiayn.runs.log import Log
-from aiayn.runs.preparation import count_steps, make_trainer, prepare
+from aiayn.runs.origin import Origin
+from aiayn.runs.preparation import count_steps, learn_vocabulary, make_trainer, prepare
 from aiayn.runs.presets import resolve_settings
 from aiayn.runs.run import Run
-from aiayn.runs.settings import Settings, parse_changes
+from aiayn.runs.settings import parse_changes
 from aiayn.runs.signals import held_signals
 from aiayn.runs.validation import Validator
 from aiayn.storage.files import FORMAT_VERSION, read_versioned, write_json, write_whole
 from aiayn.storage.model_folder import Model, ModelInfo, hash_tokenizer, load_tokenizer
-from aiayn.training.hardware import pick_device
+from aiayn.training.distributed import Team, join_team
 from aiayn.translator import Translator
 
-__all__ = ["announce", "carry_out", "describe", "set_up", "train"]
+__all__ = ["announce", "brief", "carry_out", "describe", "lead", "set_up", "train"]
 
 
 def set_up(
-    folder: Path, corpus: Corpus, settings: Settings, device: torch.device
+    folder: Path,
+    corpus: Corpus,
+    request: Request,
+    origin: Origin | None,
+    team: Team,
+    device: torch.device,
 ) -> Run:
-    """Build everything that a run needs. This writes nothing."""
-    tokenizer, path = None, folder / "tokenizer.model"
+    """Build everything that a run needs. This writes nothing to the folder."""
+    settings, path = request.settings, folder / "tokenizer.model"
     if path.exists() or (folder / "checkpoint").exists():
         record = read_versioned(folder / "run.json")
         tokenizer = load_tokenizer(path, record.get("tokenizer_sha256", ""))
+    elif origin:
+        tokenizer = origin.tokenizer
+    else:
+        may_grow = "vocab_size" not in request.changes
+        tokenizer = learn_vocabulary(corpus, settings, may_grow=may_grow)
     data = prepare(corpus, settings, tokenizer)
     steps = count_steps(data.train, settings)
-    trainer = make_trainer(data, settings, steps, device)
-    ratios = sorted(len(target) / len(source) for source, target in data.train)
+    trainer = make_trainer(data, settings, steps, device, team)
+    if origin:
+        trainer.model.load_state_dict(origin.model.state_dict())
+    sources, targets = sizes_of(data.train).T
     info = ModelInfo(
         languages=corpus.languages,
         decoding=settings.decoding(),
         corpus_sha256=corpus.fingerprint(),
-        longest_source=max(len(source) for source, _ in data.train),
-        low_ratio=ratios[len(ratios) // 100],
+        longest_source=max(
+            int(sources.max()), origin.info.longest_source if origin else 0
+        ),
+        low_ratio=float(np.sort(targets / sources)[len(sources) // 100]),
+        columns=tuple(request.corpus["columns"]),
     )
-    translator = Translator(cast(Model, trainer.model), data.tokenizer, info)
+    translator = Translator(cast(Model, trainer.model), tokenizer, info)
     return Run(trainer, translator, Validator(folder, data, settings, steps))
 
 
-def describe(run: Run, request: Request, corpus: Corpus) -> dict[str, Any]:
+def brief(team: Team, run: Run) -> None:
+    """Send the followers their plan, and wait until they are ready."""
+    settings = replace(run.validator.settings, precision=run.trainer.precision)
+    saved = run.path.read_bytes() if team.size > 1 and run.path.exists() else b""
+    _, tokenizer, info = run.translator.parts()
+    team.share(Plan(settings, run.validator.steps, tokenizer.model_file, info, saved))
+    team.wait()
+
+
+def describe(run: Run, request: Request, corpus: Corpus, team: Team) -> dict[str, Any]:
     """Return the contents of run.json for a run that has not finished."""
     data, device = run.validator.data, run.trainer.device
     card = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
@@ -73,6 +102,7 @@ def describe(run: Run, request: Request, corpus: Corpus) -> dict[str, Any]:
         "hardware": {
             "device": card,
             "precision": run.trainer.precision,
+            "processes": team.size,
             "threads": torch.get_num_threads(),
             "machine": platform.machine(),
             "torch": str(torch.__version__),
@@ -88,11 +118,12 @@ def announce(record: dict[str, Any], start: int) -> str:
         f" left out {pairs['empty']:,} empty and {pairs['too_long']:,} too long.\n"
         f"{f'Resuming at step {start:,}:' if start else 'Training'} "
         f"{record['parameters']:,} parameters for {record['steps']:,} steps "
-        f"on {hardware['device']} in {hardware['precision']}."
+        f"on {hardware['device']} in {hardware['precision']}"
+        + (f", in {n} processes." if (n := hardware["processes"]) > 1 else ".")
     )
 
 
-def carry_out(run: Run, record: dict[str, Any], *, quiet: bool) -> None:
+def carry_out(run: Run, record: dict[str, Any], team: Team, *, quiet: bool) -> None:
     """Write the record, train, and write the result."""
     folder, start = run.validator.folder, run.trainer.step
     write_json(folder / "run.json", record)
@@ -104,12 +135,45 @@ def carry_out(run: Run, record: dict[str, Any], *, quiet: bool) -> None:
     log = Log(folder, start, record["steps"], quiet=quiet)
     with held_signals() as signals, closing(log):
         log.say(announce(record, start))
-        finished = run.finish(log, signals)
+        finished = run.finish(log, signals, team)
         if finished:
             result = {"best": run.validator.best, "seconds": round(run.seconds, 1)}
             write_json(folder / "run.json", record | result | {"finished": True})
+        team.wait()
     if not finished:
         raise KeyboardInterrupt  # the signal's own handler chose not to end the program
+
+
+def lead(
+    folder: Path,
+    corpus: Corpus,
+    request: Request,
+    origin: Origin | None,
+    team: Team,
+    device: torch.device,
+    *,
+    quiet: bool,
+) -> None:
+    """Start or resume the run in `folder`."""
+    with claim(folder):
+        if (folder / "run.json").exists():
+            request = replace(request, settings=stored_settings(folder, request))
+            if read_versioned(folder / "run.json").get("finished", True):
+                team.share(None)
+                if not quiet:
+                    print(
+                        f"{folder} has already finished, and is unchanged.",
+                        file=sys.stderr,
+                    )
+                return
+        if corpus.layout and not quiet:
+            print(
+                f"Reading {' to '.join(corpus.languages)}: {corpus.layout}.",
+                file=sys.stderr,
+            )
+        run = set_up(folder, corpus, request, origin, team, device)
+        brief(team, run)
+        carry_out(run, describe(run, request, corpus, team), team, quiet=quiet)
 
 
 def train(
@@ -117,6 +181,7 @@ def train(
     out: str | os.PathLike[str],
     *,
     preset: str | None = None,
+    init: str | os.PathLike[str] | None = None,
     src: str | None = None,
     tgt: str | None = None,
     encoding: str = "utf-8",
@@ -126,29 +191,41 @@ def train(
 ) -> Translator:
     """Train a translator in the folder `out`, and return its best model (chapter 20).
 
-    `corpus` is "espancanese", "multi30k", "opus_books", the prefix of two aligned files,
-    or a list of (source, target) pairs. Other keywords, such as `steps=500`, change
-    the preset's settings. Repeating a call resumes a run that was stopped.
+    `corpus` is a name such as "multi30k", a table file, the prefix of two aligned
+    files, "hf:ID", or a list of (source, target) pairs. `init` is a model to fine-tune,
+    such as "bundled". Other keywords, such as `steps=500`, change the preset's
+    settings. Repeating a call resumes a run that was stopped.
     """
-    text = load_corpus(corpus, src=src, tgt=tgt, encoding=encoding)
-    preset = preset or ("toy" if text.name == "espancanese" else "quick")
-    resolved, chosen_device = resolve_settings(preset, settings), pick_device(device)
-    text.split("train")  # refuses a corpus that is too small
-    about = {
-        "name": Path(text.name).name,
-        "languages": text.languages,
-        "sha256": text.fingerprint(),
-    }
-    request = Request(preset, parse_changes(settings), resolved, about)
-    folder = Path(out).expanduser()
-    with claim(folder):
-        finished = False
-        if (folder / "run.json").exists():
-            resolved = stored_settings(folder, request)
-            finished = read_versioned(folder / "run.json").get("finished", True)
-        if not finished:
-            run = set_up(folder, text, resolved, chosen_device)
-            carry_out(run, describe(run, request, text), quiet=quiet)
-        elif not quiet:
-            print(f"{folder} has already finished, and is unchanged.", file=sys.stderr)
-    return Translator.load(folder, device=device)
+    with join_team(device) as (team, chosen_device):
+        origin = None if init is None else Origin(init)
+        if (
+            origin
+            and not (src or tgt)
+            and origin.info.languages != ("source", "target")
+        ):
+            src, tgt = origin.info.languages
+        text = load_corpus(corpus, src=src, tgt=tgt, encoding=encoding)
+        usual = "toy" if text.name == "espancanese" else "quick"
+        preset = preset or ("finetune" if origin else usual)
+        resolved = resolve_settings(
+            preset, settings, origin.fixed_settings() if origin else None
+        )
+        next(text.stream("train"))  # refuses a corpus that is too small
+        about = {
+            "name": Path(text.name).name,
+            "languages": text.languages,
+            "columns": (src or "", tgt or ""),
+            "sha256": text.fingerprint(),
+        }
+        start = origin.sha256 if origin else ""
+        request = Request(preset, parse_changes(settings), resolved, about, start)
+        folder = Path(out).expanduser()
+        if team.rank == 0:
+            lead(folder, text, request, origin, team, chosen_device, quiet=quiet)
+        elif last := follow(team, text, chosen_device):
+            return last
+        elif not folder.exists():
+            raise FileNotFoundError(
+                f"the run has finished, and {folder} is on machine 0"
+            )
+    return Translator.load(folder, device=str(chosen_device))

@@ -68,6 +68,7 @@ class ModelInfo:
     corpus_sha256: str = ""
     longest_source: int = 0  # in tokens, among the training sentences; 0 if unknown
     low_ratio: float = 0.5  # target over source tokens; 1 pair in 100 was below it
+    columns: tuple[str, ...] = ()  # --src and --tgt as they were typed for training
 
 
 SPECIAL_IDS = {"pad": PAD, "unknown": UNKNOWN, "start": START, "end": END}
@@ -136,6 +137,7 @@ def load_model(
             corpus_sha256=config["corpus_sha256"],
             longest_source=int(config["longest_source"]),
             low_ratio=float(config["low_ratio"]),
+            columns=tuple(config.get("columns", ())),
         )
         expected_hash = config["tokenizer_sha256"]
     tokenizer = load_tokenizer(path / "tokenizer.model", expected_hash)

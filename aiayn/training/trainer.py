@@ -151,6 +151,11 @@ class Trainer:
         self.scaler = torch.GradScaler(self.device.type, enabled=fp16)
         self.step = 0
 
+    def find_gradients(self, group: list[Batch]) -> Tensor:
+        """Fill in the gradients for one step, and return its loss per token."""
+        parts = (self.model, self.loss_function, group, self.scaler, self.precision)
+        return add_gradients(*parts)
+
     def run(self, steps: int) -> Iterator[Step]:
         """Train until `steps` updates have been made in all, yielding after each."""
         model, optimizer, scaler = self.model.train(), self.optimizer, self.scaler
@@ -158,9 +163,7 @@ class Trainer:
         while self.step < steps:
             group = list(islice(batches, self.accumulate))
             optimizer.zero_grad()
-            loss = add_gradients(
-                model, self.loss_function, group, scaler, self.precision
-            )
+            loss = self.find_gradients(group)
             self.step += 1
             rate = self.schedule(self.step)
             norm = update_weights(model, optimizer, scaler, rate, self.clip)

@@ -1,0 +1,73 @@
+# Do not edit: tools/export.py writes this file from book/appendix_reading.ipynb.
+"""Cut lines of text into rows of cells."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+__all__ = [
+    "CELL",
+    "LOOK_AHEAD",
+    "QUOTED",
+    "Row",
+    "csv_rows",
+    "join_quoted",
+    "tsv_rows",
+    "unquote",
+]
+
+
+Row = tuple[int, list[str]]  # the line that it starts on, and its cells
+
+
+def csv_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    ended = (f"{line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(
+            f"line {number} is not valid CSV ({error}): check its quotation marks"
+        ) from None
+
+
+QUOTED = r'"(?:[^"]|"")*"'
+CELL = re.compile(rf"\t({QUOTED}(?=\t|\Z)|[^\t\n]*)")
+LOOK_AHEAD = 20  # the most lines in one quoted cell
+
+
+def unquote(cell: str) -> str:
+    quoted = cell.startswith('"') and re.fullmatch(QUOTED, cell)
+    return cell[1:-1].replace('""', '"') if quoted else cell
+
+
+def join_quoted(lines: list[str], width: int) -> tuple[int, list[str]]:
+    """Return how many of these lines make the next row, and its cells."""
+    misfit = False
+    for count, line in enumerate(lines, start=1):
+        misfit |= bool(line.strip()) and line.count("\t") + 1 != width
+        if misfit:
+            text = "\n".join(lines[:count])
+            cells = CELL.findall(f"\t{text}")
+            if len(cells) == width and "\t".join(cells) == text:
+                return count, cells
+    return 1, lines[0].split("\t")
+
+
+def tsv_rows(lines: Iterable[str], width: int) -> Iterator[Row]:
+    rest, number = iter(lines), 1
+    ahead = deque(islice(rest, LOOK_AHEAD))
+    while ahead:
+        count, cells = 1, ahead[0].split("\t")
+        if any(c.startswith('"') and unquote(c) == c for c in cells):  # left open
+            count, cells = join_quoted(list(ahead), width)
+        yield number, list(map(unquote, cells))
+        for _ in range(count):
+            ahead.popleft()
+        ahead.extend(islice(rest, count))
+        number += count

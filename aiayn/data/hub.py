@@ -1,0 +1,48 @@
+# Do not edit: tools/export.py writes this file from book/appendix_corpora.ipynb.
+"""Read corpora from the Hugging Face hub, through the `datasets` library."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aiayn.data.columns import Wanted
+from aiayn.data.records import record_table
+from aiayn.data.tables import Table
+
+__all__ = ["REPOSITORIES", "hub_records", "hub_tables"]
+
+
+REPOSITORIES = {"opus_books": "Helsinki-NLP/opus_books", "wmt14": "wmt/wmt14"}
+
+
+def hub_records(split: Any) -> Iterator[dict[str, Any]]:
+    for batch in split.with_format("arrow").iter(10_000):
+        yield from batch.to_pylist()
+
+
+def hub_tables(
+    repository: str, configuration: str, wanted: Sequence[Wanted]
+) -> dict[str, Table]:
+    """Return each split of a repository."""
+    import datasets
+
+    folder, name = os.environ.get("AIAYN_DATA"), Path(repository).name
+    if folder and repository in REPOSITORIES.values():
+        copy = Path(folder, name).expanduser()
+        repository = str(copy) if copy.is_dir() else repository
+    try:
+        splits = datasets.load_dataset(repository, configuration or None)
+    except Exception as error:  # the library and its network client raise many kinds
+        advice = "give the path of a copy, as in hf:./copy"
+        if name in REPOSITORIES:
+            advice = f"put a copy of its repository at $AIAYN_DATA/{name}"
+        raise OSError(
+            f"cannot read {configuration or 'the data'} of {repository} ({error}); "
+            f"without a network, {advice}"
+        ) from error
+    return {
+        str(name).lower(): record_table(partial(hub_records, split), wanted, "the hub")
+        for name, split in splits.items()
+    }

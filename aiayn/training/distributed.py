@@ -1,0 +1,123 @@
+# Do not edit: tools/export.py writes this file from book/24_scaling_out.ipynb.
+"""Share each training step between processes (chapter 24)."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from aiayn.data.examples import Batch
+from aiayn.data.tokenizer import PAD
+from aiayn.training.hardware import pick_device
+from aiayn.training.trainer import Trainer, add_gradients
+
+__all__ = ["ALONE", "ScaledLoss", "Team", "TeamTrainer", "call", "deal", "join_team"]
+
+
+class Team(NamedTuple):
+    """This process's place among those that train together."""
+
+    rank: int = 0
+    size: int = 1
+
+    def together(self, operation: Callable[[Any], Any], message: Any) -> Any:
+        try:
+            if self.size > 1:
+                operation(message)
+        except RuntimeError as error:
+            raise ConnectionError("another process stopped: see its message") from error
+        return message
+
+    def share(self, thing: Any) -> Any:
+        """Return the `thing` of process 0."""
+        return self.together(dist.broadcast_object_list, [thing])[0]
+
+    def anyone(self, flag: bool) -> bool:
+        """Say whether `flag` is true in any process."""
+        return bool(self.together(dist.all_reduce, torch.tensor(int(flag))))
+
+    def wait(self) -> None:
+        """Return once every process has come this far."""
+        self.anyone(False)
+
+
+ALONE = Team()
+
+
+@contextmanager
+def join_team(device_name: str) -> Iterator[tuple[Team, torch.device]]:
+    """Meet the other processes that `torchrun` started, and choose a device."""
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["WORLD_SIZE"] == "1":
+        yield ALONE, pick_device(device_name)
+        return
+    device, backend = torch.device("cpu"), "gloo"
+    if pick_device(device_name).type == "cuda":
+        device = pick_device(f"cuda:{os.environ['LOCAL_RANK']}")
+        backend = "cpu:gloo,cuda:nccl"
+        torch.cuda.set_device(device)
+    dist.init_process_group(backend, timeout=timedelta(hours=2))
+    try:
+        yield Team(dist.get_rank(), dist.get_world_size()), device
+    finally:
+        dist.destroy_process_group()
+
+
+def deal(group: list[Batch], team: Team) -> list[Batch]:
+    """Return this process's share of one step's batches."""
+    if len(group) % team.size == 0:
+        return group[team.rank :: team.size]
+    mine = []
+    for batch in group:
+        source_ids, target_ids, labels = (
+            ids[team.rank :: team.size] for ids in batch[:3]
+        )
+        if not len(labels):
+            source_ids, target_ids = batch.source_ids[:1], batch.target_ids[:1]
+            labels = torch.full_like(target_ids, PAD)
+        mine.append(Batch(source_ids, target_ids, labels, int((labels != PAD).sum())))
+    return mine
+
+
+class ScaledLoss(nn.Module):
+    def __init__(self, model: nn.Module, loss_function: Callable, factor: int) -> None:
+        super().__init__()
+        self.model, self.loss_function, self.factor = model, loss_function, factor
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.loss_function(self.model, batch) * self.factor
+
+
+@dataclass(kw_only=True)
+class TeamTrainer(Trainer):
+    """A `Trainer` that does one process's share of each step."""
+
+    team: Team
+    seed: int = 0
+
+    @cached_property
+    def shared(self) -> DistributedDataParallel:  # also copies process 0's weights
+        loss = ScaledLoss(self.model, self.loss_function, self.team.size)
+        return DistributedDataParallel(loss)
+
+    def find_gradients(self, group: list[Batch]) -> Tensor:
+        shared, mine = self.shared, deal(group, self.team)
+        torch.manual_seed(hash((self.seed, self.step, self.team.rank)))
+        n_tokens = sum(batch.n_tokens for batch in group)
+        loss = torch.zeros((), device=self.device)
+        for batch in mine:
+            with nullcontext() if batch is mine[-1] else shared.no_sync():
+                one = [batch._replace(n_tokens=n_tokens)]
+                loss += add_gradients(shared, call, one, self.scaler, self.precision)
+        return self.team.together(dist.all_reduce, loss) / self.team.size
+
+
+def call(module: nn.Module, batch: Batch) -> Tensor:
+    return module(batch)

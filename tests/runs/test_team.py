@@ -1,0 +1,106 @@
+"""Real processes under `torchrun`."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from aiayn.cli import main
+from aiayn.runs.folder import load_checkpoint
+from aiayn.runs.log import read_metrics
+from helpers import assert_same_run, train_words, wait_for_step, write_aligned
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="tested on Linux only")
+EXACT = {"dropout": 0, "optimizer": "adam", "precision": "fp32", "clip": 0, "steps": 1}
+
+
+def launch(words, *layouts):
+    """Start one `torchrun` for each layout, all on the loopback interface."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+    torchrun = [
+        "env",
+        "GLOO_SOCKET_IFNAME=lo",
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+    ]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", str(port)]
+    return [
+        subprocess.Popen(
+            [*torchrun, *layout.split(), "-m", "aiayn", *each, "--device", "cpu"],
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for layout, each in zip(layouts, words)
+    ]
+
+
+def finish(processes):
+    errors = [process.communicate(timeout=300)[1] for process in processes]
+    return [process.returncode for process in processes], "".join(errors)
+
+
+def gradients(folder):
+    adam = load_checkpoint(folder / "checkpoint/state.pt")["trainer"]["optimizer"]
+    return {index: 10 * state["exp_avg"] for index, state in adam["state"].items()}
+
+
+def assert_same_first_step(folder, alone):
+    torch.testing.assert_close(gradients(folder), gradients(alone), rtol=0, atol=1e-6)
+    assert max(gradient.abs().max() for gradient in gradients(alone).values()) > 0.01
+    assert read_metrics(folder)[0]["loss"] == pytest.approx(
+        read_metrics(alone)[0]["loss"]
+    )
+    assert json.loads((folder / "run.json").read_text())["hardware"]["processes"] == 2
+
+
+ONE_MACHINE = "--nproc-per-node 2"
+TWO_MACHINES = [f"--nnodes 2 --node-rank {rank}" for rank in range(2)]
+
+
+def test_unequal_shares_of_rows_give_one_processs_gradient(pairs, tmp_path):
+    # Three sentences a batch: one process gets two, and the other gets one.
+    settings = EXACT | {"accumulate": 3, "batch_sentences": 3, "bpe_dropout": 0}
+    words = train_words(pairs, tmp_path, **settings, batch_tokens=None)
+    assert main([*words, str(tmp_path / "alone"), "--device", "cpu"]) == 0
+    statuses, errors = finish(launch([[*words, tmp_path / "team"]], ONE_MACHINE))
+    assert statuses == [0], errors
+    assert_same_first_step(tmp_path / "team", tmp_path / "alone")
+
+
+def test_two_machines_with_whole_batches_need_no_shared_folder(pairs, tmp_path):
+    words = train_words(pairs, tmp_path, **EXACT)
+    assert main([*words, str(tmp_path / "alone"), "--device", "cpu"]) == 0
+    each = [[*words, tmp_path / name] for name in ("first", "second")]
+    statuses, errors = finish(launch(each, *TWO_MACHINES))
+    assert statuses == [0, 0], errors
+    assert_same_first_step(tmp_path / "first", tmp_path / "alone")
+    assert not (tmp_path / "second").exists()
+
+
+def test_a_stopped_team_saves_and_resumes_to_the_same_weights(pairs, tmp_path):
+    words = train_words(pairs, tmp_path, steps=100, validate_every=50)
+    [process] = launch([[*words, tmp_path / "run"]], ONE_MACHINE)
+    wait_for_step(process, tmp_path / "run", 10)
+    process.send_signal(signal.SIGTERM)
+    finish([process])
+    saved = load_checkpoint(tmp_path / "run/checkpoint/state.pt")["trainer"]["step"]
+    assert 10 <= saved < 100
+    for name in ("run", "unbroken"):
+        statuses, errors = finish(launch([[*words, tmp_path / name]], ONE_MACHINE))
+        assert statuses == [0], errors
+    assert_same_run(tmp_path / "run", tmp_path / "unbroken")
+
+
+@pytest.mark.slow
+def test_a_machine_with_other_text_is_refused(pairs, tmp_path):
+    words = [*train_words(pairs, tmp_path), tmp_path / "run"]
+    other = ["train", write_aligned(tmp_path / "other", pairs[1:]), *words[2:]]
+    statuses, errors = finish(launch([words, other], *TWO_MACHINES))
+    assert all(statuses) and "has other text for process 1" in errors
+    assert not (tmp_path / "run/run.json").exists()
