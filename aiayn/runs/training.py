@@ -126,9 +126,9 @@ def train(
 ) -> Translator:
     """Train a translator in the folder `out`, and return its best model (chapter 20).
 
-    `corpus` is "espancanese", "multi30k", "opus_books", the prefix of two aligned files,
-    or a list of (source, target) pairs. Other keywords, such as `steps=500`, change
-    the preset's settings. Repeating a call resumes a run that was stopped.
+    `corpus` is "espancanese", "multi30k", "opus_books", the prefix of two aligned
+    files, or a list of (source, target) pairs. Other keywords, such as `steps=500`,
+    change the preset's settings. Repeating a call resumes a run that was stopped.
     """
     text = load_corpus(corpus, src=src, tgt=tgt, encoding=encoding)
     preset = preset or ("toy" if text.name == "espancanese" else "quick")
