@@ -32,6 +32,7 @@ parts:
   - caption: Going further
     chapters:
       - file: book/21_looking_inside
+      - file: book/22_what_matters
       - file: book/23_speed
       - file: book/25_gpt
   - caption: Appendices
@@ -50,6 +51,7 @@ parts:
       - file: book/appendix_best
       - file: book/appendix_run_folders
       - file: book/appendix_runs
+      - file: book/appendix_ledger
       - file: book/appendix_shape_check
       - file: book/appendix_ctranslate2
       - file: book/appendix_command_line
