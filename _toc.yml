@@ -32,6 +32,7 @@ parts:
   - caption: Going further
     chapters:
       - file: book/21_looking_inside
+      - file: book/22_what_matters
       - file: book/23_speed
       - file: book/24_scaling_out
       - file: book/25_gpt
@@ -53,6 +54,7 @@ parts:
       - file: book/appendix_run_folders
       - file: book/appendix_preparation
       - file: book/appendix_runs
+      - file: book/appendix_ledger
       - file: book/appendix_shape_check
       - file: book/appendix_ctranslate2
       - file: book/appendix_command_line
