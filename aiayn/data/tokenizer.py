@@ -64,7 +64,10 @@ def learn_pieces(lines: Iterable[str], vocab_size: int, whole_words: bool) -> by
 
 
 class Tokenizer:
-    """Turns any text into token ids and back, exactly (chapter 4)."""
+    """Turns any text into a list of token ids and back, exactly (chapter 4).
+
+    Make one with `Tokenizer.train`, or from the `model_file` of another.
+    """
 
     def __init__(self, model_file: bytes) -> None:
         self.model_file = model_file
@@ -74,15 +77,19 @@ class Tokenizer:
     def train(
         cls, lines: Iterable[str], vocab_size: int, *, whole_words: bool = False
     ) -> Self:
-        """Learn a vocabulary of at most `vocab_size` tokens from `lines`."""
+        """Learn a vocabulary of at most `vocab_size` tokens from `lines` (chapter 4).
+
+        With `whole_words`, each token is a word, and other words become `UNKNOWN`.
+        """
         return cls(learn_pieces(lines, vocab_size, whole_words))
 
     @property
     def vocab_size(self) -> int:
+        """The number of tokens, the reserved ones included (chapter 4)."""
         return self._processor.vocab_size()
 
     def encode(self, text: str) -> list[int]:
-        """Return the ids of `text`, with no start or end token."""
+        """Return the ids (length,) of `text`, with no start or end (chapter 4)."""
         if not self._processor.is_byte(END + 1):  # a vocabulary of whole words
             return [self._processor.piece_to_id(f"▁{word}") for word in text.split()]
         first, *rest = text.split("▁")  # SentencePiece would read a real ▁ as a space,
@@ -92,9 +99,9 @@ class Tokenizer:
         return ids
 
     def decode(self, ids: Iterable[int]) -> str:
-        """Return the text of `ids`, leaving out padding, start and end tokens."""
+        """Turn ids (length,) into text, without padding, start or end (chapter 4)."""
         return self._processor.decode([int(token) for token in ids])
 
     def pieces(self, ids: Iterable[int]) -> list[str]:
-        """Return each token as it is written in the vocabulary."""
+        """Spell each of the ids (length,) as the vocabulary does (chapter 4)."""
         return [self._processor.id_to_piece(int(token)) for token in ids]

@@ -21,4 +21,5 @@ class Embedding(nn.Module):
         self.weight = nn.Parameter(table)
 
     def forward(self, ids: Tensor) -> Tensor:
+        """Map ids (batch, length) to vectors (batch, length, d_model) (chapter 6)."""
         return self.weight[ids] if is_from_scratch() else F.embedding(ids, self.weight)
