@@ -31,7 +31,7 @@ def make_penalty(name: str, alpha: float = 0.6) -> Callable[[Any], Any]:
 
 def top_k(values: Tensor, k: int, size: int = 64) -> tuple[Tensor, Tensor]:
     """Do what `values.topk(k)` does for (batch, places), sooner if there are many."""
-    n_heats = values.shape[1] // size  # heat h has places h, h + n_heats, ...
+    n_heats = values.shape[1] // size  # heat i has places i, i + n_heats, ...
     if n_heats < k or not values.is_cpu:  # a GPU's own `topk` is parallel
         return values.topk(k)
     dealt, places = size * n_heats, torch.arange(values.shape[1])
@@ -95,35 +95,45 @@ def beam_search(
 ) -> list[Hypothesis]:
     """Translate source_ids (batch, length), keeping `beam` drafts (chapter 17).
 
-    `length_penalty` is "length", "paper" (which uses `alpha`) or "none". The results
-    and `max_length` are as for `greedy_search`.
+    Returns one result for each sentence, with `ids`, `score` and `finished`. The score
+    is the log-probability divided by the `length_penalty`: "length", "paper" (which
+    uses `alpha`) or "none". `max_length` is as for `greedy_search`.
     """
     require_positive(beam=beam)
     penalty, device = make_penalty(length_penalty, alpha), source_ids.device
     with evaluating(model):
-        decoding, n = start(model, source_ids), len(source_ids)
-        limits, board = length_limits(source_ids, max_length), Leaderboard(n, device)
+        decoding, n_sentences = start(model, source_ids), len(source_ids)
+        limits = length_limits(source_ids, max_length)
+        board = Leaderboard(n_sentences, device)
         beams = Beams(
-            owners=torch.arange(n, device=device),
-            ids=torch.full((n, 1, 1), START, device=device),
-            scores=torch.zeros(n, 1, device=device),
+            owners=torch.arange(n_sentences, device=device),
+            ids=torch.full((n_sentences, 1, 1), START, device=device),
+            scores=torch.zeros(n_sentences, 1, device=device),
         )
         while len(beams.owners):
+            # 1. Grow the drafts by one token.
             log_probs = next_log_probs(decoding, beams.ids[..., -1])
             beams, parents = extend(beams, log_probs, beam)
+
+            # 2. Offer those that have just ended.
             length, ended = beams.ids.shape[-1] - 1, beams.ids[..., -1] == END
             final = beams.scores / penalty(length)
             board.offer(beams, final.where(ended, -math.inf), finished=True)
             beams.scores[ended] = -math.inf  # an ended draft frees its place
 
+            # 3. Out of room with nothing finished, settle for an open draft.
             limit, to_beat = limits[beams.owners], board.scores[beams.owners]
-            stuck = (length >= limit) & to_beat.isinf()  # out of room, nothing finished
+            stuck = (length >= limit) & to_beat.isinf()
             if stuck.any():
                 unfinished = final.where(stuck[:, None], -math.inf)
                 board.offer(beams, unfinished, finished=False)
+
+            # 4. Keep the sentences whose open drafts could still win.
             horizon = limit.where(board.n_offered[beams.owners] < beam, length)
             hope = beams.scores.amax(-1) / penalty(horizon)
             kept = ((length < limit) & (hope > to_beat)).nonzero()[:, 0]
             beams = Beams(beams.owners[kept], beams.ids[kept], beams.scores[kept])
+
+            # 5. Give each draft its parent's keys and values.
             decoding.reorder(kept, parents[kept])
-    return [board.best[owner] for owner in range(n)]
+    return [board.best[owner] for owner in range(n_sentences)]

@@ -22,7 +22,7 @@ class LayerCache:
     def __init__(self, layer: Any, memory: Tensor) -> None:
         self.layer = layer
         source = layer.cross_attention.keys_and_values(memory)
-        self.source_key, self.source_value = source  # (batch, heads, source, d_head)
+        self.source_key, self.source_value = source  # (batch, heads, keys, d_head)
         self.key = self.value = self.source_key[:, :, :0]  # (rows, heads, 0, d_head)
 
     def look_back(self, x: Tensor) -> Tensor:

@@ -16,8 +16,9 @@ def greedy_search(
 ) -> list[Hypothesis]:
     """Translate source_ids (batch, length), one best token at a time (chapter 16).
 
-    Each result has `ids`, a log-probability `score`, and `finished`. `max_length` is
-    one limit or one for each sentence; by default, twice the source's length plus 10.
+    Returns one result for each sentence, with `ids`, a log-probability `score`, and
+    `finished`. `max_length` is one limit or one for each sentence; by default, twice
+    the source's length plus 10.
     """
     results: dict[int, Hypothesis] = {}
     with evaluating(model):

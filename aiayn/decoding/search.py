@@ -55,5 +55,5 @@ class Hypothesis(NamedTuple):
     """A search's answer for one sentence."""
 
     ids: list[int]  # without the start and end tokens
-    score: float  # the log-probability, divided by the length penalty if there is one
+    score: float  # the log-probability, over any length penalty (chapter 17)
     finished: bool  # False if the length limit cut it off

@@ -29,7 +29,7 @@ def cheap_dropout(x: Tensor, rate: float) -> Tensor:
 
 
 class Dropout(nn.Module):
-    """Zero random features while training, and do nothing afterwards."""
+    """Zero random features while training, and do nothing afterwards (chapter 12)."""
 
     def __init__(self, rate: float) -> None:
         super().__init__()

@@ -14,7 +14,7 @@ __all__ = ["LayerNorm", "layer_norm_by_hand"]
 def layer_norm_by_hand(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
     """Give each vector mean 0 and variance 1, then scale and shift its features."""
     centred = x - x.mean(-1, keepdim=True)
-    variance = centred.square().mean(-1, keepdim=True)  # divide by n, not by n - 1
+    variance = centred.square().mean(-1, keepdim=True)  # (..., 1)
     return centred / (variance + eps).sqrt() * weight + bias
 
 
@@ -29,6 +29,7 @@ class LayerNorm(nn.Module):
         self.eps = eps
 
     def forward(self, x: Tensor) -> Tensor:
+        """Take and return (..., d_model) (chapter 12)."""
         if is_from_scratch():
             return layer_norm_by_hand(x, self.weight, self.bias, self.eps)
         return F.layer_norm(x, self.weight.shape, self.weight, self.bias, self.eps)

@@ -16,7 +16,7 @@ NORMS = ("post", "pre")
 
 
 class Residual(nn.Module):
-    """Add a sub-layer's output to its input, normalising after or before."""
+    """Add a sub-layer's output to its input, and normalise (chapter 12)."""
 
     def __init__(
         self, d_model: int, *, dropout: float = 0.0, norm: str = "post"
@@ -28,6 +28,7 @@ class Residual(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
+        """Run `sublayer` on x (batch, length, d_model), keeping that shape."""
         if self.norm_first:
             return x + self.dropout(sublayer(self.norm(x)))  # Xiong et al., 2020
         return self.norm(x + self.dropout(sublayer(x)))  # paper, sections 3.1 and 5.4

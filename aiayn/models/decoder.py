@@ -46,6 +46,11 @@ class DecoderLayer(nn.Module):
         target_mask: Tensor | None = None,
         source_mask: Tensor | None = None,
     ) -> Tensor:
+        """Return a new x, (batch, target_length, d_model) (chapter 14).
+
+        `target_mask` broadcasts to (batch, target_length, target_length), and replaces
+        the causal mask. `source_mask` is (batch, 1, source_length).
+        """
         if target_mask is None:
             target_mask = causal_mask(x.shape[-2], device=x.device)
         x = self.around_self_attention(
@@ -60,7 +65,8 @@ class DecoderLayer(nn.Module):
 class Decoder(nn.Module):
     """A stack of decoder layers that all read the same memory (chapter 14).
 
-    Takes and returns (batch, target_length, d_model), as `DecoderLayer` does.
+    x is (batch, target_length, d_model), and memory, the encoder's output, is
+    (batch, source_length, d_model). The masks are as for `DecoderLayer`.
     """
 
     def __init__(
@@ -97,6 +103,7 @@ class Decoder(nn.Module):
         target_mask: Tensor | None = None,
         source_mask: Tensor | None = None,
     ) -> Tensor:
+        """Return a new x, (batch, target_length, d_model) (chapter 14)."""
         for layer in self.layers:
             x = layer(x, memory, target_mask=target_mask, source_mask=source_mask)
         return self.final_norm(x)

@@ -35,12 +35,16 @@ class EncoderLayer(nn.Module):
         self.around_feed_forward = Residual(d_model, dropout=dropout, norm=norm)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Take and return (batch, length, d_model) (chapter 13)."""
         x = self.around_self_attention(x, lambda x: self.self_attention(x, mask=mask))
         return self.around_feed_forward(x, self.feed_forward)
 
 
 class Encoder(nn.Module):
-    """A stack of encoder layers on x (batch, length, d_model) (chapter 13)."""
+    """A stack of encoder layers on x (batch, length, d_model) (chapter 13).
+
+    The mask broadcasts to (batch, length, length); `padding_mask` makes one.
+    """
 
     def __init__(
         self,
@@ -69,6 +73,7 @@ class Encoder(nn.Module):
         self.final_norm = LayerNorm(d_model) if norm == "pre" else nn.Identity()
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Take and return (batch, length, d_model) (chapter 13)."""
         for layer in self.layers:
             x = layer(x, mask)
         return self.final_norm(x)

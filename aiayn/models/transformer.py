@@ -63,12 +63,12 @@ class TransformerConfig:
 
     @classmethod
     def base(cls, vocab_size: int) -> Self:
-        """The first row of the paper's Table 3."""
+        """The first row of the paper's Table 3 (chapter 15)."""
         return cls(vocab_size)
 
     @classmethod
     def big(cls, vocab_size: int) -> Self:
-        """The last row of the paper's Table 3."""
+        """The last row of the paper's Table 3 (chapter 15)."""
         return cls(vocab_size, d_model=1024, n_heads=16, d_ff=4096, dropout=0.3)
 
 
@@ -113,8 +113,8 @@ def check_ids(source_ids: Tensor, target_ids: Tensor) -> None:
 class Transformer(nn.Module):
     """The encoder-decoder of "Attention Is All You Need" (chapter 15).
 
-    Takes source_ids (batch, source_length) and target_ids (batch, target_length),
-    which begin with the start token. Id 0 is padding. Returns logits
+    Takes source_ids (batch, source_length) and target_ids (batch, target_length).
+    Each target begins with the start token, and id 0 is padding. Returns logits
     (batch, target_length, vocab), where logits[:, t] predicts token t + 1.
     """
 
@@ -128,17 +128,17 @@ class Transformer(nn.Module):
         self.encoder, self.decoder = make_stacks(config)
 
     def embed(self, ids: Tensor, table: Embedding, *, offset: int = 0) -> Tensor:
-        """Turn ids (batch, length) into vectors (batch, length, d_model)."""
+        """Turn ids (batch, length) into (batch, length, d_model) (chapter 15)."""
         x = table(ids) * math.sqrt(self.config.d_model)
         return self.dropout(self.positions(x, offset=offset))
 
     def encode(self, source_ids: Tensor) -> Tensor:
-        """Read the source into a memory of (batch, source_length, d_model)."""
+        """Return the memory, (batch, source_length, d_model) (chapter 15)."""
         x = self.embed(source_ids, self.source_embedding)
         return self.encoder(x, padding_mask(source_ids))
 
     def features(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
-        """Return the decoder's output, (batch, target_length, d_model)."""
+        """Return the decoder's output, (batch, target_length, d_model) (chapter 15)."""
         check_ids(source_ids, target_ids)
         return self.decoder(
             self.embed(target_ids, self.target_embedding),
@@ -148,8 +148,9 @@ class Transformer(nn.Module):
         )
 
     def logits(self, features: Tensor) -> Tensor:
-        """Score every token against each vector: (..., d_model) to (..., vocab)."""
+        """Score every token: (..., d_model) to (..., vocab) (chapter 15)."""
         return linear(features, self.output_embedding.weight)
 
     def forward(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+        """Turn two batches of ids into (batch, target_length, vocab) (chapter 15)."""
         return self.logits(self.features(source_ids, target_ids))
