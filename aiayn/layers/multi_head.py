@@ -45,7 +45,7 @@ class MultiHeadAttention(nn.Module):
 
     Queries come from x (batch, queries, d_model). Keys and values come from context
     (batch, keys, d_model), or from x if there is none. The mask broadcasts to
-    (batch, queries, keys). The output has the shape of x.
+    (batch, queries, keys), and True means "may attend". The output has the shape of x.
     """
 
     def __init__(self, d_model: int, n_heads: int, *, bias: bool = True) -> None:
@@ -58,14 +58,21 @@ class MultiHeadAttention(nn.Module):
         self.output = Linear(d_model, d_model, bias=bias)
 
     def keys_and_values(self, context: Tensor) -> tuple[Tensor, Tensor]:
-        """Project the context to two tensors of (batch, heads, keys, d_head)."""
+        """Project the context, so that `attend` can use it many times (chapter 10).
+
+        Takes (batch, keys, d_model), and returns two of (batch, heads, keys, d_head).
+        """
         key, value = self.key(context), self.value(context)
         return split_heads(key, self.n_heads), split_heads(value, self.n_heads)
 
     def attend(
         self, x: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None
     ) -> Tensor:
-        """Let x look at keys and values that are already projected."""
+        """Let x look at keys and values that are already projected (chapter 10).
+
+        Takes x (batch, queries, d_model), and key and value (batch, heads, keys,
+        d_head). Returns (batch, queries, d_model).
+        """
         query = split_heads(self.query(x), self.n_heads)
         heads = fast_attention(query, key, value, for_every_head(mask))
         return self.output(join_heads(heads))
@@ -73,13 +80,21 @@ class MultiHeadAttention(nn.Module):
     def forward(
         self, x: Tensor, context: Tensor | None = None, *, mask: Tensor | None = None
     ) -> Tensor:
+        """Let x look at the context, or at itself if there is none (chapter 10).
+
+        Takes x (batch, queries, d_model), context (batch, keys, d_model) and a mask
+        that broadcasts to (batch, queries, keys). Returns (batch, queries, d_model).
+        """
         key, value = self.keys_and_values(x if context is None else context)
         return self.attend(x, key, value, mask)
 
     def weights(
         self, x: Tensor, context: Tensor | None = None, *, mask: Tensor | None = None
     ) -> Tensor:
-        """Return where each head looks: (batch, heads, queries, keys)."""
+        """Return where each head looks: (batch, heads, queries, keys) (chapter 10).
+
+        Takes the same arguments as `forward`.
+        """
         key, value = self.keys_and_values(x if context is None else context)
         query = split_heads(self.query(x), self.n_heads)
         return attention(query, key, value, for_every_head(mask))[1]

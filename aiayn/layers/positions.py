@@ -37,6 +37,7 @@ class SinusoidalPositions(nn.Module):
         self.d_model = d_model
 
     def forward(self, x: Tensor, *, offset: int = 0) -> Tensor:
+        """Add positions from `offset` on to x (batch, length, d_model) (chapter 11)."""
         dtype = torch.promote_types(x.dtype, torch.float32)  # 16 bits miscount
         positions = offset + torch.arange(x.shape[-2], dtype=dtype, device=x.device)
         return x + sinusoids(positions, self.d_model).to(x.dtype)
@@ -45,7 +46,8 @@ class SinusoidalPositions(nn.Module):
 class LearnedPositions(nn.Module):
     """Add a learned vector per position to x (batch, length, d_model) (chapter 11).
 
-    `offset` is the position of the first token of x.
+    `offset` is the position of the first token of x. The table has `max_positions`
+    rows, and a token beyond the last is an error.
     """
 
     def __init__(self, d_model: int, *, max_positions: int = 1024) -> None:
@@ -55,6 +57,7 @@ class LearnedPositions(nn.Module):
         self.weight = nn.Parameter(table)
 
     def forward(self, x: Tensor, *, offset: int = 0) -> Tensor:
+        """Add positions from `offset` on to x (batch, length, d_model) (chapter 11)."""
         end = offset + x.shape[-2]
         if end > len(self.weight):
             raise ValueError(

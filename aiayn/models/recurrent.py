@@ -39,10 +39,10 @@ class GRUCell(nn.Module):
 
     def forward(self, x: Tensor, state: Tensor) -> Tensor:
         x_reset, x_keep, x_candidate = self.from_input(x).chunk(3, -1)
-        h_reset, h_keep, h_candidate = self.from_state(state).chunk(3, -1)
-        reset = torch.sigmoid(x_reset + h_reset)
-        keep = torch.sigmoid(x_keep + h_keep)
-        candidate = torch.tanh(x_candidate + reset * h_candidate)
+        state_reset, state_keep, state_candidate = self.from_state(state).chunk(3, -1)
+        reset = torch.sigmoid(x_reset + state_reset)
+        keep = torch.sigmoid(x_keep + state_keep)
+        candidate = torch.tanh(x_candidate + reset * state_candidate)
         return keep * state + (1 - keep) * candidate
 
 
@@ -95,6 +95,7 @@ class RecurrentTranslator(nn.Module):
         return self.output_embedding(features)
 
     def forward(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+        """Return logits (batch, length, vocab) for the word after each target id."""
         return self.logits(self.features(source_ids, target_ids))
 
 
@@ -117,7 +118,7 @@ class AttentionGRUConfig:
 
 
 class AttentionGRU(RecurrentTranslator):
-    """Attends to a fixed row of slots, which hold the source's word vectors."""
+    """Attends to a fixed row of slots that hold the source's words (chapter 7)."""
 
     def __init__(self, config: AttentionGRUConfig) -> None:
         super().__init__(config.vocab_size, config.hidden_size)
