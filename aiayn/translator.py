@@ -175,7 +175,10 @@ def look_inside(
 
 @dataclass(repr=False)
 class Translator:
-    """A trained model that turns text into text (chapter 20)."""
+    """A trained model that turns text into text (chapter 20).
+
+    Get one from `Translator.load` or `aiayn.train`. It takes strings, not tensors.
+    """
 
     model: Model
     tokenizer: Tokenizer
@@ -219,7 +222,7 @@ class Translator:
     def evaluate(
         self, pairs: Iterable[tuple[str, str]], *, beam: int | None = None
     ) -> Scores:
-        """Translate the source of each pair, and score against its raw target."""
+        """Translate each pair's source, and score by its raw target (chapter 18)."""
         pairs = list(pairs)
         outputs, _ = translate_lines([pair[0] for pair in pairs], *self.parts(), beam)
         return score(outputs, [target for _, target in pairs])
@@ -227,7 +230,8 @@ class Translator:
     def attention(self, text: str, *, beam: int | None = None) -> AttentionView:
         """Translate a short text, and return where the model looked while it did.
 
-        In a notebook the result shows itself as the attention viewer.
+        The result's `encoder`, `decoder` and `cross` are arrays of (layers, heads,
+        queries, keys). In a notebook it shows itself as a viewer (chapter 21).
         """
         return look_inside(text, *self.parts(), beam)
 

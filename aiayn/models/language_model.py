@@ -28,10 +28,12 @@ class LanguageModel(nn.Module):
         self.stack = Encoder(*sizes, dropout=config.dropout, norm=config.norm)
 
     def features(self, ids: Tensor) -> Tensor:
+        """Return the stack's output, (batch, length, d_model)."""
         x = self.dropout(self.positions(self.embedding(ids) * self.scale))
         return self.stack(x, causal_mask(ids.shape[1], device=ids.device))
 
     def logits(self, features: Tensor) -> Tensor:
+        """Turn features (..., d_model) into logits (..., vocab)."""
         return linear(features, self.embedding.weight)
 
     def forward(self, ids: Tensor) -> Tensor:
