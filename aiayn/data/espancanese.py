@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/05_toy_language.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix_espancanese.ipynb.
 """Espançanese, a toy language with a known translation into English (chapter 5).
 
 The language is an idea from `spro/torch-seq2seq-attention`. These word lists and

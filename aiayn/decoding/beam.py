@@ -10,10 +10,11 @@ from torch import Tensor, nn
 
 from aiayn.data.tokenizer import END, START
 from aiayn.decoding.search import Hypothesis, length_limits, next_log_probs, start
+from aiayn.decoding.top_k import top_k
 from aiayn.layers.checks import require_choice, require_positive
 from aiayn.layers.switch import evaluating
 
-__all__ = ["Beams", "Leaderboard", "beam_search", "extend", "make_penalty", "top_k"]
+__all__ = ["Beams", "Leaderboard", "beam_search", "extend", "make_penalty"]
 
 
 def make_penalty(name: str, alpha: float = 0.6) -> Callable[[Any], Any]:
@@ -27,20 +28,6 @@ def make_penalty(name: str, alpha: float = 0.6) -> Callable[[Any], Any]:
     if not 0 <= alpha < math.inf:
         raise ValueError(f"alpha must be 0 or more, not {alpha!r}")
     return penalties[name]
-
-
-def top_k(values: Tensor, k: int, size: int = 64) -> tuple[Tensor, Tensor]:
-    """Do what `values.topk(k)` does for (batch, places), sooner if there are many."""
-    n_heats = values.shape[1] // size  # heat i has places i, i + n_heats, ...
-    if n_heats < k or not values.is_cpu:  # a GPU's own `topk` is parallel
-        return values.topk(k)
-    dealt, places = size * n_heats, torch.arange(values.shape[1])
-    winners = values[:, :dealt].unflatten(1, (size, n_heats)).amax(1)  # (batch, heats)
-    heats = winners.topk(k).indices  # (batch, k)
-    finalists = (heats[..., None] + places[:dealt:n_heats]).flatten(1)
-    finalists = torch.cat([finalists, places[dealt:].expand(len(values), -1)], dim=1)
-    best, ranks = values.gather(1, finalists).topk(k)
-    return best, finalists.gather(1, ranks)
 
 
 class Beams(NamedTuple):

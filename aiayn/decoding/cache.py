@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/16_greedy_decoding.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix_drafts.ipynb.
 """Decode one token at a time, keeping the keys and values so far (chapter 16)."""
 
 from typing import TYPE_CHECKING, Any

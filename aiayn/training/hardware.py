@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/19_training.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix_hardware.ipynb.
 """Choose a device, and a precision that it runs natively (chapter 19)."""
 
 import torch

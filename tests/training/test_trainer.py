@@ -8,7 +8,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from aiayn.data.examples import Example, endless_batches, make_batch
 from aiayn.training import hardware
 from aiayn.training.averaging import add_to_average
-from aiayn.training.loss import fused_loss, smoothed_loss, translation_loss
+from aiayn.training.fused_loss import fused_loss
+from aiayn.training.loss import smoothed_loss, translation_loss
 from aiayn.training.schedule import linear_schedule, paper_peak, paper_schedule
 from aiayn.training.trainer import Trainer
 from helpers import assert_same_with_gradients, small_model

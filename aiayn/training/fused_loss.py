@@ -1,0 +1,51 @@
+# Do not edit: tools/export.py writes this file from book/appendix_fused_loss.ipynb.
+"""The label-smoothed loss, without holding all the logits at once."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from aiayn.data.tokenizer import PAD
+from aiayn.layers.matrices import linear
+
+__all__ = ["SummedLogSumExp", "fused_loss"]
+
+
+class SummedLogSumExp(torch.autograd.Function):
+    """Sum log(sum(exp(logits))) over the real rows, a few rows at a time."""
+
+    @staticmethod
+    def forward(ctx: Any, features: Tensor, table: Tensor, real: Tensor) -> Tensor:
+        chunk = 256 if features.is_cpu else 8192  # a CPU likes small chunks
+        total = table.new_zeros(())
+        features_grad, table_grad = torch.empty_like(features), torch.zeros_like(table)
+        for first in range(0, len(features), chunk):
+            rows = slice(first, first + chunk)
+            logits = linear(features[rows], table)  # (chunk, vocab)
+            top = logits.amax(-1, keepdim=True)  # (chunk, 1)
+            odds = logits.sub_(top).exp_()  # written over the logits
+            sums = odds.sum(-1, keepdim=True).to(table.dtype)  # softmax is odds / sums
+            weight = real[rows, None] / sums  # (chunk, 1)
+            total += ((top + sums.log()) * real[rows, None]).sum()
+            features_grad[rows] = (odds @ table) * weight
+            table_grad += odds.T @ (features[rows] * weight)
+        ctx.save_for_backward(features_grad, table_grad)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None]:
+        features_grad, table_grad = ctx.saved_tensors
+        return upstream * features_grad, upstream * table_grad, None
+
+
+def fused_loss(
+    features: Tensor, table: Tensor, labels: Tensor, smoothing: float
+) -> Tensor:
+    """Equal `smoothed_loss(linear(features, table), ...)`, in less time and memory."""
+    features, labels = features.flatten(0, -2), labels.flatten()  # one row per token
+    real = (labels != PAD).to(table.dtype)
+    wanted = (1 - smoothing) * F.embedding(labels, table) + smoothing * table.mean(0)
+    agreement = ((features * wanted).sum(-1) * real).sum()
+    return SummedLogSumExp.apply(features, table, real) - agreement

@@ -1,0 +1,85 @@
+# Do not edit: tools/export.py writes this file from book/appendix_explorables.ipynb.
+"""The book's figures with a slider: softmax, positions and beam search."""
+
+import html
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+import matplotlib
+from matplotlib.colors import to_hex
+from torch import Tensor
+
+from aiayn.viz.flipbook import Flipbook
+from aiayn.viz.style import BLUE, GREEN, GREY, ORANGE
+
+__all__ = [
+    "bars",
+    "dial",
+    "explore_beam",
+    "explore_positions",
+    "explore_softmax",
+    "stripe",
+]
+
+
+def bars(title: str, rows: Iterable[tuple[str, float, str]]) -> str:
+    """Draw a bar for each (label, value from 0 to 1, colour)."""
+    lines = (
+        f'<div class="bar" style="background: linear-gradient(90deg, {colour}66 '
+        f'{value:.1%}, #f4f4f4 0)">{html.escape(label)}<small>{value:.3f}</small></div>'
+        for label, value, colour in rows
+    )
+    return f"<div><p>{html.escape(title)}</p>{''.join(lines)}</div>"
+
+
+def explore_softmax(weights: Mapping[int, Mapping[str, Tensor]]) -> Flipbook:
+    """For each d_k, show some named rows of attention weights side by side."""
+    frames = {}
+    for d_k, panels in weights.items():
+        frames[f"Queries and keys of width {d_k}"] = "".join(
+            bars(title, ((f"key {i}", w, ORANGE) for i, w in enumerate(row.tolist())))
+            for title, row in panels.items()
+        )
+    return Flipbook("the width", frames)
+
+
+def explore_beam(steps: Sequence[Sequence[tuple[str, float]]], beam: int) -> Flipbook:
+    """Show each step's best (draft, probability) pairs. The first `beam` are kept."""
+    frames = {}
+    for number, candidates in enumerate(steps, start=1):
+        kept = [
+            (text, chance, GREEN if text.endswith("</s>") else BLUE)
+            for text, chance in candidates[:beam]
+        ]
+        lost = [(text, chance, GREY) for text, chance in candidates[beam:]]
+        frame = bars("Kept", kept) + bars("The best of the rest", lost)
+        frames[f"Step {number} of {len(steps)}"] = frame
+    return Flipbook("the step", frames)
+
+
+def dial(sine: float, cosine: float) -> str:
+    """Draw a clock whose hand ends at (sine, cosine)."""
+    degrees = math.degrees(math.atan2(sine, cosine)) % 360
+    return (
+        f'<svg viewBox="-11 -11 22 22" role="img" aria-label="{degrees:.0f} degrees">'
+        f'<circle r="10" fill="none" stroke="{GREY}" stroke-width="0.6"/>'
+        f'<path d="M0 0L{9 * sine:.2f} {-9 * cosine:.2f}" stroke="{BLUE}"/></svg>'
+    )
+
+
+def stripe(position: int, row: Sequence[float]) -> str:
+    """Draw one row of the table: red at -1, white at 0 and blue at 1."""
+    colours = (to_hex(matplotlib.colormaps["RdBu"](0.5 + value / 2)) for value in row)
+    stops = (f"{c} 0 {(i + 1) / len(row):.2%}" for i, c in enumerate(colours))
+    style = f"background: linear-gradient(90deg, {', '.join(stops)})"
+    return f'<div data-frame="{position}" style="{style}"></div>'
+
+
+def explore_positions(table: Tensor) -> Flipbook:
+    """Show a table (length, d_model) of sines and cosines, a row at a time."""
+    frames = {
+        f"Position {position}": f"<div>{''.join(dial(*tip) for tip in tips)}</div>"
+        for position, tips in enumerate(table.unflatten(1, (-1, 2)).tolist())
+    }
+    rows = "".join(stripe(*numbered) for numbered in enumerate(table.tolist()))
+    return Flipbook("the position", frames, f"<p>The table. Click a row.</p>{rows}")
