@@ -15,7 +15,7 @@ override AIAYN_DATA := $(abspath $(AIAYN_DATA))
 export AIAYN_DATA
 endif
 
-.PHONY: start test test-slow test-gpu bench lint book export notebooks toy-model bundled-model
+.PHONY: address start test test-slow test-gpu bench lint book export notebooks picture toy-model bundled-model
 .NOTPARALLEL:
 
 start: .venv/book-installed
@@ -53,9 +53,16 @@ bench: .venv/test-installed .venv-peers/installed
 export:
 	$(PYTHON) tools/export.py
 
+# Give every notebook its Colab link and set-up cell: `make address URL=https://github.com/OWNER/NAME`.
+address:
+	$(PYTHON) tools/address.py $(URL)
+
 # Execute notebooks in place: all of them, or `make notebooks ONLY=book/08_attention.ipynb`.
-notebooks: .venv/test-installed export
+notebooks: .venv/test-installed address export
 	$(BIN)/python tools/run_notebooks.py $(or $(ONLY),$(NOTEBOOKS))
+
+picture: .venv/book-installed
+	$(BIN)/python tools/draw_front.py
 
 toy-model: .venv/book-installed
 	$(BIN)/aiayn train espancanese --out runs/toy

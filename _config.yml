@@ -8,14 +8,18 @@ execute:
   execute_notebooks: "off" # Notebooks are committed with their outputs.
 
 repository:
+  url: "" # Written by `make address`, which also puts it in the notebooks.
   path_to_book: ""
 
+bibtex_bibfiles: [book/references.bib]
+
 parse:
-  myst_enable_extensions: [dollarmath, html_image]
+  myst_enable_extensions: [deflist, dollarmath, html_image]
 
 sphinx:
   extra_extensions: [sphinx-mathjax-offline] # Maths renders without a network.
   local_extensions:
+    sphinx_api: tools
     sphinx_cells: tools
   recursive_update: true
   config:

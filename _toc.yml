@@ -3,6 +3,7 @@ root: book/index
 parts:
   - caption: Foundations
     chapters:
+      - file: book/00_tour
       - file: book/01_matrices
       - file: book/02_softmax
       - file: book/03_learning
@@ -36,12 +37,25 @@ parts:
       - file: book/23_speed
       - file: book/24_scaling_out
       - file: book/25_gpt
+  - caption: Study aids
+    chapters:
+      - file: book/clinic
+      - file: book/questions
+      - file: book/glossary
+      - file: book/paper
+      - file: book/bibliography
+      - file: book/teachers
   - caption: Appendices
     chapters:
       - file: book/appendix_package
       - file: book/appendix_switches
       - file: book/appendix_plots
+      - file: book/appendix_explorables
       - file: book/appendix_exercises
+      - file: book/appendix_espancanese
+      - file: book/appendix_drafts
+      - file: book/appendix_fused_loss
+      - file: book/appendix_hardware
       - file: book/appendix_muon
       - file: book/appendix_short
       - file: book/appendix_cpu
@@ -61,8 +75,10 @@ parts:
   - caption: Reference
     chapters:
       - file: docs/own-corpus
+      - file: docs/classifier
       - file: docs/command-line
       - file: docs/python
+      - file: docs/api
       - file: docs/data-formats
       - file: docs/results
       - file: docs/benchmarks

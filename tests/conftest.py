@@ -39,6 +39,7 @@ def browser():
         pytest.skip("chromium and chromedriver are not both on the PATH")
     options = webdriver.ChromeOptions()
     options.binary_location = programs[0]
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     for flag in ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]:
         options.add_argument(flag)
     for feature in ["background-networking", "component-update", "sync"]:

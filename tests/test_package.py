@@ -39,6 +39,14 @@ def test_the_public_surface_is_pinned_and_documented():
         assert getattr(aiayn, name).__doc__ and f"`{name}" in page
 
 
+@pytest.mark.parametrize("name", aiayn.__all__)
+def test_help_gives_the_chapter_and_any_shapes(name):
+    thing = getattr(aiayn, name)
+    assert re.search(r"chapters? \d|appendix", thing.__doc__)
+    if name not in ("Tokenizer", "TransformerConfig", "Translator", "train"):
+        assert re.search(r"\((batch|length|\.\.\.)[,)]|no tensors", thing.__doc__)
+
+
 def test_importing_loads_nothing_heavy():
     show = "; import sys; print(*sys.modules)"
     assert "torch" not in python("-c", "import aiayn.cli" + show).split()

@@ -11,14 +11,19 @@ from typing import Any
 from export import DIRECTIVE
 from sphinx.application import Sphinx
 
-FOLDS = {"plot": "plotting code", "checks": "checks", "solution": "solution"}
+FOLDS = {
+    "setup": "set-up for Colab",
+    "plot": "plotting code",
+    "checks": "checks",
+    "solution": "solution",
+}
 
 
 def dress(cell: dict[str, Any]) -> None:
     tags = cell["metadata"].setdefault("tags", [])
     options = cell["metadata"].setdefault("mystnb", {})
     for tag in FOLDS.keys() & tags:
-        tags.append("hide-cell" if tag == "solution" else "hide-input")
+        tags.append("hide-cell" if tag in ("setup", "solution") else "hide-input")
         options["code_prompt_show"] = f"Show the {FOLDS[tag]}"
         options["code_prompt_hide"] = f"Hide the {FOLDS[tag]}"
     for output in cell["outputs"]:

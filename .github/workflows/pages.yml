@@ -21,6 +21,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - name: Require the repository's address, for the Colab links
+        run: python tools/address.py --check
       - run: make book
       - uses: actions/upload-pages-artifact@v3
         with:

@@ -5,7 +5,7 @@ from aiayn.layers.checks import require_choice
 from aiayn.viz.diagrams import arrow, box, canvas
 from aiayn.viz.style import GREY, ORANGE, show
 
-__all__ = ["PARTS", "SOURCE_ROW", "TARGET_ROW", "you_are_here"]
+__all__ = ["PARTS", "SOURCE_ROW", "TARGET_ROW", "USES", "you_are_here"]
 
 
 # Each row of the map, left to right. A part is (its name, its label).
@@ -27,12 +27,13 @@ TARGET_ROW = [
     ("softmax", "softmax"),
 ]
 PARTS = list(dict(SOURCE_ROW + TARGET_ROW))
+USES = ["search", "score", "training"]  # what we do with the model
 
 
 def you_are_here(*parts: str) -> None:
-    """Show the map, with the named `PARTS` in colour."""
+    """Show the map, with the named `PARTS` and `USES` in colour."""
     for part in parts:
-        require_choice("part", part, PARTS)
+        require_choice("part", part, PARTS + USES)
     figure, ax = canvas(6.6, 1.85)
     rows = []
     for y, row in [(1.32, SOURCE_ROW), (0.52, TARGET_ROW)]:
@@ -51,5 +52,10 @@ def you_are_here(*parts: str) -> None:
         ax.plot([2.55, right], [y, y], color=GREY, linewidth=1)
         x, y = (2.55 + right) / 2, y + 0.11 * side
         ax.text(x, y, f"{name}, repeated", ha="center", va="center", size=9)
+    for y, name in zip((1.7, 1.38, 1.06), USES):
+        colour = ORANGE if name in parts else "#C4C4C4"
+        box(ax, 6.21, y, name, colour, width=0.69, height=0.25, size=9)
+    ax.plot([5.78, 5.78], [0.94, 1.82], color=GREY, linewidth=1)
+    ax.text(5.7, 1.38, "around\nthe model", ha="right", va="center", size=9)
     marked = f"In colour: {', '.join(parts)}."
     show(figure, alt=f"A map of the Transformer, from tokens to softmax. {marked}")

@@ -5,9 +5,17 @@ import pytest
 from helpers import ROOT
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [
+        ("README.md", "Der Hund beißt den roten Ball"),
+        ("book/index.md", "Der Hund beißt den roten Ball"),
+        ("docs/python.md", "I will not hug the dirty door"),
+        ("docs/classifier.md", r"(9\d|100)% of the held-out"),
+    ],
+)
+def test_the_python_examples_run(page, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / page).read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
-    assert "I will not hug the dirty door" in capsys.readouterr().out
+    assert re.search(printed, capsys.readouterr().out)

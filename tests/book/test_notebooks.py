@@ -58,12 +58,17 @@ def test_it_never_imports_its_own_exports(name):
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_a_chapter_has_described_figures_and_verified_exercises(name):
+def test_a_chapter_has_its_map_and_described_figures(name):
     figures = [o for o in outputs(name) if "image/png" in o.get("data", {})]
     assert len(figures) >= 3
     assert all(figure.metadata["image/png"]["alt"] for figure in figures)
+    assert figures[0].metadata["image/png"]["alt"].startswith("A map of")
+
+
+@pytest.mark.parametrize("name", CHAPTERS[1:])
+def test_a_chapter_has_graded_and_verified_exercises(name):
     source = "\n".join(cell.source for cell in BOOK[name])
-    exercises = len(re.findall(r"^### Exercise \d", source, re.MULTILINE))
+    exercises = len(re.findall(r"### Exercise \d.*\((easy|medium|hard)\)", source))
     assert exercises >= 3
     assert source.count("<summary>Hint") >= exercises == source.count(".verify(")
 
@@ -99,7 +104,7 @@ def run_alone(name, folder, **parameters):
         name if name == "12_residuals" else pytest.param(name, marks=pytest.mark.slow)
         for name in CHAPTERS
         if name[:2]
-        not in ("20", "21", "22", "23", "25")  # they would download Multi30k
+        not in ("00", "20", "21", "22", "23", "25")  # no seed, or they need Multi30k
     ],
 )
 def test_a_chapter_holds_under_another_seed_in_an_empty_folder(name, tmp_path):

@@ -1,15 +1,23 @@
 """The rendered book, as `make book` leaves it."""
 
+import re
+from functools import cache
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
 
+import aiayn
 from helpers import ROOT
 
 SITE = ROOT / "_build/html"
 SOURCES = [*ROOT.glob("book/*.ipynb"), *ROOT.glob("book/*.md"), *ROOT.glob("docs/*.md")]
 pytestmark = pytest.mark.skipif(not SITE.exists(), reason="run `make book` first")
+
+
+@cache
+def anchors(path):
+    return set(re.findall(r' id="([^"]+)"', path.read_text(encoding="utf-8")))
 
 
 @pytest.mark.parametrize("source", sorted(SOURCES), ids=lambda path: path.stem)
@@ -20,8 +28,10 @@ def test_a_page_is_whole_and_needs_no_network(source):
         address = urlsplit(tag.get("src") or tag["href"])
         if address.scheme:
             assert tag.name == "a"
-        elif address.path:
-            assert (path.parent / unquote(address.path)).exists()
+            continue
+        target = path.parent / unquote(address.path) if address.path else path
+        assert target.exists()
+        assert not address.fragment or unquote(address.fragment) in anchors(target)
     for image in page.select("article img"):
         assert not image["alt"].endswith(".png")
     for solution in page.select(".tag_solution"):
@@ -30,3 +40,13 @@ def test_a_page_is_whole_and_needs_no_network(source):
         assert not any(
             line.startswith(("#|", "# NBVAL")) for line in cell.text.splitlines()
         )
+
+
+def test_the_api_reference_links_each_public_name_to_the_section_that_builds_it():
+    page = BeautifulSoup((SITE / "docs/api.html").read_bytes(), "html.parser")
+    links = {a.text.split()[-1]: a["href"] for a in page.select("#public-names p > a")}
+    assert sorted(links) == aiayn.__all__
+    for name, link in links.items():
+        file, anchor = link.split("#")
+        chapter = BeautifulSoup((SITE / "docs" / file).read_bytes(), "html.parser")
+        assert re.search(rf"(def|class) {name}\b", chapter.find(id=anchor).text)

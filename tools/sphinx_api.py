@@ -1,0 +1,83 @@
+"""A Sphinx extension that writes the API reference from the notebooks' exported cells.
+
+It adds to docs/api.md as that page is read, so the reference cannot fall behind.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from export import Cell, Module, read_notebook
+from myst_parser.mdit_to_docutils.base import default_slugify
+from sphinx.application import Sphinx
+
+Definition = ast.FunctionDef | ast.ClassDef
+
+
+def section_of(module: Module, cell: Cell) -> str:
+    """Return a link's target: the last heading above the cell."""
+    cells = json.loads(module.notebook.read_bytes())["cells"]
+    above = cells[: int(cell.place.rpartition(" ")[2])]
+    prose = "\n".join("".join(c["source"]) for c in above if "outputs" not in c)
+    heading = re.findall(r"^#{1,3} (.+)", prose, re.MULTILINE)[-1]
+    return f"../book/{module.notebook.name}#{default_slugify(heading)}"
+
+
+def definitions(module: Module) -> Iterator[tuple[Definition, str]]:
+    for cell in module.cells:
+        for node in cell.tree.body:
+            if isinstance(node, Definition):
+                yield node, section_of(module, cell)
+
+
+def signature(name: str, function: ast.FunctionDef) -> str:
+    """Write a call without its types, which the docstring gives as shapes."""
+    for argument in ast.walk(function.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    return f"{name}({re.sub('^(self|cls)(, )?', '', ast.unparse(function.args))})"
+
+
+def describe(node: Definition) -> Iterator[str]:
+    """Yield the paragraphs for a public name: how to call it, and its docstrings."""
+    members = node.body if isinstance(node, ast.ClassDef) else []
+    methods = {m.name: m for m in members if isinstance(m, ast.FunctionDef)}
+    if call := node if isinstance(node, ast.FunctionDef) else methods.get("__init__"):
+        yield f"`{signature(node.name, call)}`"
+    yield ast.get_docstring(node) or ""
+    fields = [member for member in members if isinstance(member, ast.AnnAssign)]
+    if named := [f"`{ast.unparse(f)}`" for f in fields if ast.unparse(f.target) != "_"]:
+        yield f"Fields: {', '.join(named)}."
+    for name, method in methods.items():
+        if not name.startswith("_") and (text := ast.get_docstring(method)):
+            yield f"- `{signature(name, method)}`: {' '.join(text.split())}"
+
+
+def reference(book: Path) -> Iterator[str]:
+    modules: dict[str, Module] = {}
+    for path in sorted(book.glob("*.ipynb")):
+        read_notebook(path, modules)
+    yield "## Public names"
+    for module in modules.values():
+        for node, target in definitions(module):
+            if node.name in module.public:
+                yield f"### aiayn.{node.name}"
+                yield from describe(node)
+                yield f"[Where the book builds `{node.name}`]({target})"
+    yield "## Every module"
+    for name, module in sorted(modules.items()):
+        links = [f"[`{node.name}`]({target})" for node, target in definitions(module)]
+        about = (ast.get_docstring(module.cells[0].tree) or "").partition("\n")[0]
+        yield f"**{name}**: {about} {', '.join(links)}"
+
+
+def on_source_read(app: Sphinx, name: str, source: list[str]) -> None:
+    if name == "docs/api":
+        source[0] += "\n" + "\n\n".join(reference(Path(app.srcdir, "book"))) + "\n"
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.connect("source-read", on_source_read)
+    return {"parallel_read_safe": True}
