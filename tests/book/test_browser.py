@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(not PAGES, reason="run `make book` first")
 TYPESET = "(window.MathJax?.startup?.promise ?? Promise.resolve()).then(arguments[0])"
 FAULTS = """
 const all = css => [...document.querySelectorAll(css)], root = document.documentElement;
-const shade = colour => colour.match(/[\\d.]+/g).slice(0, 3).reduce((a, b) => +b + a, 0);
+const shade = rgb => rgb.match(/[\\d.]+/g).slice(0, 3).reduce((a, b) => +b + a, 0);
 const ink = shade(getComputedStyle(all("article p")[0]).color);
 return [
   ...all("article .math").filter(m => !m.querySelector("mjx-container"))
