@@ -23,7 +23,8 @@ def from_scratch() -> Iterator[None]:
     """Run on the book's hand-built operations, not on PyTorch's fused kernels.
 
     The results are the same up to rounding, and take much longer. The switch holds
-    for the whole process until the block ends.
+    for the whole process until the block ends. It takes no tensors, and is built in
+    the appendix on switches.
     """
     global _from_scratch
     before, _from_scratch = _from_scratch, True
