@@ -17,7 +17,6 @@ dependencies:
   - pyarrow>=15
   - rapidfuzz>=3.6
   - sacrebleu>=2.4
-  - sacremoses>=0.1
   - safetensors>=0.4.3
   - sentencepiece>=0.2
   - tensorboard>=2.16
