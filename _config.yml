@@ -25,6 +25,8 @@ sphinx:
   config:
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_context:
+      default_mode: auto # Without one, the theme logs an error on the first visit.
     myst_heading_anchors: 3
     html_theme_options:
       navbar_persistent: [] # Otherwise there are two search bars.
