@@ -13,6 +13,7 @@ from sphinx.application import Sphinx
 
 FOLDS = {
     "setup": "set-up for Colab",
+    "opening": "imports and settings",
     "plot": "plotting code",
     "checks": "checks",
     "solution": "solution",
@@ -22,6 +23,9 @@ FOLDS = {
 def dress(cell: dict[str, Any]) -> None:
     tags = cell["metadata"].setdefault("tags", [])
     options = cell["metadata"].setdefault("mystnb", {})
+    code = "".join(cell["source"])
+    if "\nuse_style()\n" in code and "\nyou_are_here(" in code:
+        tags.append("opening")  # folded only here: in a notebook, readers add to it
     for tag in FOLDS.keys() & tags:
         tags.append("hide-cell" if tag in ("setup", "solution") else "hide-input")
         options["code_prompt_show"] = f"Show the {FOLDS[tag]}"

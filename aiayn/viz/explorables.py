@@ -22,13 +22,14 @@ __all__ = [
 ]
 
 
-def bars(title: str, rows: Iterable[tuple[str, float, str]]) -> str:
-    """Draw a bar for each (label, value from 0 to 1, colour)."""
-    lines = (
-        f'<div class="bar" style="background: linear-gradient(90deg, {colour}66 '
-        f'{value:.1%}, #f4f4f4 0)">{html.escape(label)}<small>{value:.3f}</small></div>'
-        for label, value, colour in rows
-    )
+def bars(title: str, rows: Iterable[tuple[str, float, str]], full: float = 1) -> str:
+    """Draw a bar for each (label, value, colour). A value of `full` fills the row."""
+    lines = []
+    for label, value, colour in rows:
+        fill = f"linear-gradient(90deg, {colour}66 {value / full:.1%}, #f4f4f4 0)"
+        number = f"{value:.3f}" if value >= 0.01 else f"{value:.1e}"
+        text = f"{html.escape(label)}<small>{number}</small>"
+        lines.append(f'<div class="bar" style="background: {fill}">{text}</div>')
     return f"<div><p>{html.escape(title)}</p>{''.join(lines)}</div>"
 
 
@@ -52,7 +53,8 @@ def explore_beam(steps: Sequence[Sequence[tuple[str, float]]], beam: int) -> Fli
             for text, chance in candidates[:beam]
         ]
         lost = [(text, chance, GREY) for text, chance in candidates[beam:]]
-        frame = bars("Kept", kept) + bars("The best of the rest", lost)
+        best = candidates[0][1]  # long drafts are too improbable to see on one scale
+        frame = bars("Kept", kept, best) + bars("The best of the rest", lost, best)
         frames[f"Step {number} of {len(steps)}"] = frame
     return Flipbook("the step", frames)
 

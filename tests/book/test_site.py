@@ -36,6 +36,8 @@ def test_a_page_is_whole_and_needs_no_network(source):
         assert not image["alt"].endswith(".png")
     for solution in page.select(".tag_solution"):
         assert solution.select_one("details:not([open])")
+    if re.match(r"(?!00)\d\d_", source.name):
+        assert page.select_one(".tag_opening details:not([open])")
     for cell in page.select(".cell_input"):
         assert not any(
             line.startswith(("#|", "# NBVAL")) for line in cell.text.splitlines()
