@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import nn
 
 import aiayn
+from aiayn.interop.pytorch import for_pytorch
 from helpers import assert_same_with_gradients, small_model
 
 SOURCE = torch.tensor([[5, 6, 7, 8, 3], [9, 4, 3, 0, 0]])
@@ -38,33 +39,8 @@ def without_kernels():
 
 def as_pytorch_names(model):
     """Our weights under PyTorch's names, still connected to ours for gradients."""
-    weights = {}
-
-    def add(name, module):
-        weights.update({f"{name}.{k}": w for k, w in module.named_parameters()})
-
-    for side in ("encoder", "decoder"):
-        stack = getattr(model, side)
-        add(f"{side}.norm", stack.final_norm)
-        for index, layer in enumerate(stack.layers):
-            at = f"{side}.layers.{index}"
-            attentions = {"self_attn": layer.self_attention}
-            wrappers = [layer.around_self_attention, layer.around_feed_forward]
-            if side == "decoder":
-                attentions["multihead_attn"] = layer.cross_attention
-                wrappers.insert(1, layer.around_cross_attention)
-            for name, heads in attentions.items():
-                add(f"{at}.{name}.out_proj", heads.output)
-                for kind in ("weight", "bias"):
-                    parts = [
-                        getattr(p, kind) for p in (heads.query, heads.key, heads.value)
-                    ]
-                    weights[f"{at}.{name}.in_proj_{kind}"] = torch.cat(parts)
-            for number, wrapper in enumerate(wrappers, start=1):
-                add(f"{at}.norm{number}", wrapper.norm)
-            add(f"{at}.linear1", layer.feed_forward.widen)
-            add(f"{at}.linear2", layer.feed_forward.narrow)
-    return weights
+    stacks = nn.ModuleDict({"encoder": model.encoder, "decoder": model.decoder})
+    return for_pytorch(dict(stacks.named_parameters()))
 
 
 def reference_logits(model):
