@@ -1,24 +1,29 @@
 # Do not edit: tools/export.py writes this file from book/26_todays_layer.ipynb.
 """Attention with grouped queries, RoPE and QK-norm (chapter 26)."""
 
-import copy
 from typing import Any
 
 from torch import Tensor
 
+from aiayn.layers.attention import attention
 from aiayn.layers.linear import Linear
-from aiayn.layers.multi_head import MultiHeadAttention, split_heads
+from aiayn.layers.multi_head import MultiHeadAttention, for_every_head, split_heads
 from aiayn.layers.rms_norm import NormedHeads
 from aiayn.layers.rope import rope
 
 __all__ = ["ModernAttention", "grouped_weights"]
 
 
-def grouped_weights(self: Any, *inputs: Any, **named: Any) -> Tensor:
+def grouped_weights(
+    self: Any, x: Tensor, context: Tensor | None = None, *, mask: Tensor | None = None
+) -> Tensor:
     """Return where each head looks, once it has its group's keys."""
-    twin = copy.copy(self)
-    twin.keys_and_values = lambda x: map(self.share, self.keys_and_values(x))
-    return MultiHeadAttention.weights(twin, *inputs, **named)
+    context = x if context is None else context
+    key, value = map(self.share, self.keys_and_values(context))
+    query, key, bias = self._with_positions(
+        split_heads(self.query(x), self.n_heads), key, None
+    )
+    return attention(query, key, value, for_every_head(mask), bias)[1]
 
 
 class ModernAttention(MultiHeadAttention):
