@@ -18,6 +18,7 @@ OURS: dict[str, dict[str, Any]] = {
 EOLE: dict[str, dict[str, Any]] = {
     "eole-2500": {"steps": 2500, "rate": 1.25e-2, "dropout": 0.0},
     "eole-3000": {"steps": 3000, "rate": 9e-3, "dropout": 0.05},
+    "eole-3500": {"steps": 3500, "rate": 9e-3, "dropout": 0.05},
     "eole-4000": {"steps": 4000, "rate": 9e-3, "dropout": 0.05},
 }
 
