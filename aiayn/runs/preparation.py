@@ -33,6 +33,7 @@ from aiayn.storage.files import writing
 from aiayn.training.distributed import ALONE, Team, TeamTrainer
 from aiayn.training.loss import translation_loss
 from aiayn.training.muon import Muon
+from aiayn.training.r_drop import r_drop_loss
 from aiayn.training.schedule import linear_schedule, paper_schedule
 from aiayn.training.trainer import Trainer, make_optimizer
 
@@ -242,9 +243,12 @@ def make_trainer(
         plain = make_batches(data, settings, skip)
         return (as_read_by(model, data.prefix, batch) for batch in plain)
 
+    loss = partial(translation_loss, smoothing=settings.label_smoothing)
+    if alpha := settings.r_drop:
+        loss = partial(r_drop_loss, alpha=alpha, smoothing=settings.label_smoothing)
     return kind(
         model.to(device),
-        partial(translation_loss, smoothing=settings.label_smoothing),
+        loss,
         batches,
         make_schedule(settings, steps),
         optimizer_for=Muon if settings.optimizer == "muon" else make_optimizer,

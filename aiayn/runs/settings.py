@@ -84,6 +84,7 @@ class Settings:
     rate_decay: float = 0.0  # divides the rate by 1 + rate_decay * step
     weight_decay: float = 0.05
     label_smoothing: float = 0.1
+    r_drop: float = 0.0  # the weight on two passes' disagreement; 0 for one pass
     bpe_dropout: float = 0.0  # the share of tokens that are cut in two
     augment: float = 0.0  # the share of pairs that are changed in each of a few ways
     clip: float = 1.0  # 0 for no clipping
@@ -99,7 +100,7 @@ class Settings:
     length_ratio: float = 2.0
 
     def __post_init__(self) -> None:
-        self.model_config(self.vocab_size)
+        config = self.model_config(self.vocab_size)
         self.decoding()
         counts = ["steps", "batch_tokens", "accumulate", "max_length", "average_last"]
         require_positive(**self.pick([*counts, "validate_every", "log_every"]))
@@ -115,6 +116,9 @@ class Settings:
         for name in ("bpe_dropout", "augment"):
             if getattr(self, name) and (self.whole_words or self.batch_sentences):
                 raise ValueError(f"{name} excludes whole_words and batch_sentences")
+        one_answer = self.architecture in BUILT_IN and not getattr(config, "dropout", 0)
+        if self.r_drop and one_answer:
+            raise ValueError("r_drop has no effect on a model without dropout")
         if self.positions == "learned" and self.max_length >= self.max_positions:
             raise ValueError(
                 f"max_length {self.max_length} must be below "

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-__all__ = ["SummedLogSumExp", "fused_loss"]
+__all__ = ["SummedLogSumExp", "agreement", "fused_loss"]
 
 
 class SummedLogSumExp(torch.autograd.Function):
@@ -37,12 +37,19 @@ class SummedLogSumExp(torch.autograd.Function):
         return upstream * features_grad, upstream * table_grad, None
 
 
+def agreement(
+    features: Tensor, table: Tensor, labels: Tensor, smoothing: float
+) -> Tensor:
+    """Sum each row's dot product with the blend of the table that its label wants."""
+    wanted = (1 - smoothing) * F.embedding(labels, table) + smoothing * table.mean(0)
+    return ((features * wanted).sum(-1) * (labels != 0)).sum()  # id 0 is padding
+
+
 def fused_loss(
     features: Tensor, table: Tensor, labels: Tensor, smoothing: float
 ) -> Tensor:
     """Equal `smoothed_loss(linear(features, table), ...)`, in less time and memory."""
     features, labels = features.flatten(0, -2), labels.flatten()  # one row per token
-    real = (labels != 0).to(table.dtype)  # id 0 is padding
-    wanted = (1 - smoothing) * F.embedding(labels, table) + smoothing * table.mean(0)
-    agreement = ((features * wanted).sum(-1) * real).sum()
-    return SummedLogSumExp.apply(features, table, real) - agreement
+    real = (labels != 0).to(table.dtype)
+    agreed = agreement(features, table, labels, smoothing)
+    return SummedLogSumExp.apply(features, table, real) - agreed

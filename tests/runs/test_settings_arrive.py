@@ -39,6 +39,7 @@ OTHER = {
     "rate_decay": 1.0,
     "weight_decay": 5.0,
     "label_smoothing": 0.5,
+    "r_drop": 3.0,
     "bpe_dropout": 0.5,
     "augment": 0.3,
     "clip": 1e-9,
