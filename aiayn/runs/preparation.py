@@ -246,14 +246,16 @@ def make_trainer(
     loss = partial(translation_loss, smoothing=settings.label_smoothing)
     if alpha := settings.r_drop:
         loss = partial(r_drop_loss, alpha=alpha, smoothing=settings.label_smoothing)
+    precision = pick_precision(device, settings.precision)
+    muon = partial(Muon, bf16=precision == "bf16")
     return kind(
         model.to(device),
         loss,
         batches,
         make_schedule(settings, steps),
-        optimizer_for=Muon if settings.optimizer == "muon" else make_optimizer,
+        optimizer_for=muon if settings.optimizer == "muon" else make_optimizer,
         weight_decay=settings.weight_decay,
         clip=settings.clip,
         accumulate=settings.accumulate,
-        precision=pick_precision(device, settings.precision),
+        precision=precision,
     )

@@ -37,7 +37,10 @@ def linear_maps(model: nn.Module) -> list[Tensor]:
 class Muon(torch.optim.AdamW):
     """Muon for the weights of a model's `Linear` layers, and AdamW for the rest."""
 
-    def __init__(self, model: nn.Module, weight_decay: float) -> None:
+    def __init__(
+        self, model: nn.Module, weight_decay: float, *, bf16: bool = False
+    ) -> None:
+        self.bf16 = bf16
         maps = linear_maps(model)
         rest = [w for w in model.parameters() if not any(w is m for m in maps)]
         groups: list[dict[str, Any]] = [
@@ -63,7 +66,8 @@ class Muon(torch.optim.AdamW):
             if not weights:
                 continue
             rate = group["lr"]
-            directions = even_out(torch.stack([self.look_ahead(w) for w in weights]))
+            stack = torch.stack([self.look_ahead(w) for w in weights])
+            directions = even_out(stack.bfloat16() if self.bf16 else stack)
             for weight, direction in zip(weights, directions):
                 weight *= 1 - rate * group["weight_decay"]
                 weight.sub_(direction, alpha=rate * 0.2 * max(weight.shape) ** 0.5)

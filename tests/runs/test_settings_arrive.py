@@ -73,6 +73,14 @@ def test_a_setting_changes_the_fifth_step(last_loss, name):
     assert abs(last_loss(replace(BASE, **{name: OTHER[name]})) - last_loss(BASE)) > 1e-5
 
 
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
+def test_muon_works_in_bf16_only_when_the_run_does(pairs, precision):
+    settings = replace(BASE, optimizer="muon", precision=precision)
+    data = prepare(load_corpus(pairs), settings, None)
+    trainer = make_trainer(data, settings, 5, torch.device("cpu"))
+    assert trainer.optimizer.bf16 == (precision == "bf16")
+
+
 def test_dropout_acts_on_the_embeddings():
     model = small_model(dropout=0.5)
     x = model.embed(torch.randint(4, 20, (50, 10)), model.source_embedding)

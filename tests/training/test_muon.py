@@ -18,12 +18,13 @@ def test_evening_out_keeps_directions_and_levels_their_sizes(shape):
     assert sizes.min() > 0.6 and sizes.max() < 1.3
 
 
-def test_linear_layers_follow_pytorchs_muon_and_the_rest_adamw():
+@pytest.mark.parametrize("bf16", [False, True])
+def test_linear_layers_follow_pytorchs_muon_and_the_rest_adamw(bf16):
     ours = small_model().float()
     theirs = copy.deepcopy(ours)
     maps = [w for n, w in theirs.named_parameters() if w.ndim == 2 and "embed" not in n]
     options = {"momentum": 0.9, "ns_steps": 4, "adjust_lr_fn": "match_rms_adamw"}
-    muon, adamw = Muon(ours, 0.5), make_optimizer(theirs, 0.5)
+    muon, adamw = Muon(ours, 0.5, bf16=bf16), make_optimizer(theirs, 0.5)
     reference = torch.optim.Muon(maps, weight_decay=0.5, **options)
     for _ in range(3):
         for mine, other in zip(ours.parameters(), theirs.parameters()):
