@@ -15,7 +15,7 @@ override AIAYN_DATA := $(abspath $(AIAYN_DATA))
 export AIAYN_DATA
 endif
 
-.PHONY: address start test test-slow test-gpu bench lint lint-js book export notebooks picture toy-model bundled-model everyday-model
+.PHONY: address start test test-slow test-gpu bench lint lint-js book export notebooks picture toy-model bundled-model record everyday-model
 .NOTPARALLEL:
 
 start: .venv/book-installed
@@ -76,6 +76,10 @@ toy-model: .venv/book-installed
 bundled-model: .venv/book-installed
 	$(BIN)/aiayn train multi30k --preset best --out runs/best
 	$(BIN)/python tools/bundle.py runs/best
+
+record: .venv/book-installed
+	$(BIN)/aiayn train multi30k --preset record --out runs/record
+	$(BIN)/python tools/keep_record.py runs/record
 
 # TATOEBA is a folder with the files that the model card names.
 everyday-model: .venv/book-installed

@@ -51,7 +51,8 @@ def make_parser() -> Parser:
     add([translate], "text", "default: standard input", nargs="*", metavar="TEXT")
     add([train], "--out", "the run's folder", required=True, metavar="DIR")
     presets = (
-        "toy, quick, modern, tiny, best, everyday, gru, books, finetune, base, big"
+        "toy, quick, modern, tiny, best, record, everyday, gru, books, finetune, "
+        "base, big"
     )
     add([train, data], "--preset", presets, metavar="NAME")
     add([train], "--init", "a model to fine-tune, as for --model", metavar="DIR")

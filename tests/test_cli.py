@@ -6,6 +6,7 @@ import pytest
 
 from aiayn.cli import main
 from aiayn.data.espancanese import EXAMPLE
+from aiayn.runs.presets import PRESETS
 from helpers import write_aligned
 
 SOURCE, TARGET = EXAMPLE
@@ -109,3 +110,9 @@ def test_a_mistake_gets_one_line_and_status_2(run, tmp_path, words, cause):
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
     assert not (tmp_path / "run").exists()
+
+
+def test_the_help_names_every_preset(capsys):
+    with pytest.raises(SystemExit):
+        main(["train", "--help"])
+    assert ", ".join(PRESETS) in " ".join(capsys.readouterr().out.split())

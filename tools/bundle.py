@@ -3,6 +3,7 @@
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 from aiayn.runs.log import read_metrics
 from aiayn.storage.files import write_json
@@ -12,15 +13,20 @@ PACKAGE = Path(__file__).parents[1] / "aiayn"
 RECORDS = {"bundled": "best", "everyday": "everyday"}  # named after their presets
 
 
-def bundle(run: Path, package: Path = PACKAGE, name: str = "bundled") -> None:
-    model, tokenizer, info = load_model(run)
+def finished_record(run: Path) -> dict[str, Any]:
+    """Return a finished run's record, with its validations."""
     record = json.loads((run / "run.json").read_bytes())
     if not record["finished"]:
         raise ValueError(f"{run} has not finished: repeat its command to resume it")
-    save_model(package / "pretrained" / name, model.half(), tokenizer, info)
     validations = [entry for entry in read_metrics(run) if "validation_bleu" in entry]
-    results = package / "results" / f"{RECORDS[name]}.json"
-    write_json(results, record | {"validations": validations})
+    return record | {"validations": validations}
+
+
+def bundle(run: Path, package: Path = PACKAGE, name: str = "bundled") -> None:
+    model, tokenizer, info = load_model(run)
+    record = finished_record(run)
+    save_model(package / "pretrained" / name, model.half(), tokenizer, info)
+    write_json(package / "results" / f"{RECORDS[name]}.json", record)
 
 
 if __name__ == "__main__":

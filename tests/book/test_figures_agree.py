@@ -30,6 +30,10 @@ FIGURES = {
         (README, r"\*\*N tokenised BLEU"),
         (WELCOME, r"\| N, where a standard"),
     ],
+    "record": [
+        (RESULTS, r"(?s)## The `record` preset.*?\(test2016\) \| N"),
+        (README, "record` scores N"),
+    ],
     "published": [
         (BUNDLED, "has a tokenised BLEU of N"),
         (README, "the published N"),
