@@ -15,7 +15,7 @@ override AIAYN_DATA := $(abspath $(AIAYN_DATA))
 export AIAYN_DATA
 endif
 
-.PHONY: address start test test-slow test-gpu bench lint lint-js book export notebooks picture toy-model bundled-model record everyday-model
+.PHONY: address start test test-slow test-gpu bench lint lint-js book export notebooks picture toy-model bundled-model record diversified everyday-model
 .NOTPARALLEL:
 
 start: .venv/book-installed
@@ -80,6 +80,14 @@ bundled-model: .venv/book-installed
 record: .venv/book-installed
 	$(BIN)/aiayn train multi30k --preset record --out runs/record
 	$(BIN)/python tools/keep_record.py runs/record
+
+diversified: .venv/book-installed
+	$(BIN)/aiayn train multi30k --preset record --out runs/wide --set batch_tokens=2048 length_penalty=paper alpha=2 steps=8500 dropout=0.25
+	for seed in 1 2 3; do $(BIN)/aiayn train multi30k --src de --tgt en --preset modern --seed $$seed --out runs/back-$$seed || exit; done
+	$(BIN)/python tools/mix_corpus.py bundled runs/record runs/wide runs/back-1 runs/back-2 runs/back-3 --out runs/mixed
+	$(BIN)/aiayn train runs/mixed --validation multi30k --preset record --init runs/record --out runs/diversified \
+		--set dropout=0.2 steps=7000 learning_rate=4e-3 weight_decay=0.1 seed=1
+	$(BIN)/python tools/keep_record.py runs/diversified --name diversified
 
 # TATOEBA is a folder with the files that the model card names.
 everyday-model: .venv/book-installed

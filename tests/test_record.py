@@ -1,6 +1,7 @@
-"""The `record` preset, whose scores are kept without its weights."""
+"""The record recipes, whose scores are kept without their weights."""
 
 import json
+import re
 
 import pytest
 from keep_record import SPLITS, keep_record
@@ -9,22 +10,41 @@ import aiayn
 from aiayn.runs.presets import PRESETS
 from helpers import ROOT, SMALL_RUN, needs_multi30k
 
-
-@pytest.fixture(scope="module")
-def record():
-    return json.loads((ROOT / "aiayn/results/record.json").read_bytes())
+HEADINGS = {"record": "The `record` preset", "diversified": "Data diversification"}
 
 
-def test_the_run_was_the_preset_on_the_training_pairs_alone(record):
+def kept_record(name):
+    return json.loads((ROOT / f"aiayn/results/{name}.json").read_bytes())
+
+
+def results_section(name):
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8").replace("*", "")
+    return page.partition(f"## {HEADINGS[name]}")[2].partition("\n## ")[0]
+
+
+def test_the_run_was_the_preset_on_the_training_pairs_alone():
+    record = kept_record("record")
     assert record["settings"].items() <= vars(PRESETS["record"]).items()
     assert record["finished"] and not record["init"] and not record["tokenizer"]
     assert (record["corpus"]["name"], record["pairs"]["train"]) == ("multi30k", 29_000)
 
 
+def test_the_diversified_run_had_the_settings_that_are_given_for_it():
+    record = kept_record("diversified")
+    assert record["finished"] and record["init"] and record["preset"] == "record"
+    assert record["parameters"] == kept_record("record")["parameters"]
+    section = results_section("diversified")
+    assert f"{record['pairs']['train']:,} distinct pairs" in section
+    for text in (section, (ROOT / "Makefile").read_text(encoding="utf-8")):
+        words = re.search(r"--out runs/diversified \\\s+--set (.*)", text)[1].split()
+        given = dict(word.split("=") for word in words)
+        assert {key: float(value) for key, value in given.items()} == record["changes"]
+
+
+@pytest.mark.parametrize("name", HEADINGS)
 @pytest.mark.parametrize("split", SPLITS)
-def test_the_results_page_has_its_scores(record, split):
-    page = (ROOT / "docs/results.md").read_text(encoding="utf-8").replace("*", "")
-    section = page.partition("## The `record` preset")[2]
+def test_the_results_page_has_its_scores(name, split):
+    record, section = kept_record(name), results_section(name)
     row = next(line for line in section.splitlines() if line.startswith(f"| `{split}`"))
     scores = record["scores"][split]
     cells = [

@@ -33,7 +33,9 @@ def keep_record(run: Path, path: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
+    parser.add_argument("--name", choices=["record", "diversified"], default="record")
+    args = parser.parse_args()
     try:
-        keep_record(parser.parse_args().run, PACKAGE / "results" / "record.json")
+        keep_record(args.run, PACKAGE / "results" / f"{args.name}.json")
     except (ValueError, OSError, subprocess.CalledProcessError) as error:
         parser.error(str(error))

@@ -31,8 +31,8 @@ FIGURES = {
         (WELCOME, r"\| N, where a standard"),
     ],
     "record": [
-        (RESULTS, r"(?s)## The `record` preset.*?\(test2016\) \| N"),
-        (README, "record` scores N"),
+        (RESULTS, r"(?s)## Data diversification.*?\(test2016\) \| N"),
+        (README, r"pairs, scores \*\*N"),
     ],
     "published": [
         (BUNDLED, "has a tokenised BLEU of N"),
