@@ -104,7 +104,7 @@ parts:
           - file: book/appendix_muon
           - file: book/appendix_best
           - file: book/appendix_record
-          - file: book/appendix_diversification
+          - file: book/appendix_diversify
           - file: book/appendix_everyday
           - file: book/appendix_preparation
           - file: book/appendix_run_folders
