@@ -30,7 +30,7 @@ FIGURES = {
         (README, r"\*\*N tokenised BLEU"),
         (WELCOME, r"\| N, where a standard"),
     ],
-    "record": [
+    "diversified": [
         (RESULTS, r"(?s)## Data diversification.*?\(test2016\) \| N"),
         (README, r"pairs, scores \*\*N"),
     ],
