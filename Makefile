@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 # A long chapter takes the parameter `scale`, and is tested at its smallest.
-NOTEBOOKS := $(wildcard book/*.ipynb)
+NOTEBOOKS := $(wildcard book/*.ipynb book/appendix/*.ipynb)
 LONG := $(shell grep -l '"scale = ' $(NOTEBOOKS))
 PAPERMILL := $(BIN)/papermill --kernel python3 --no-progress-bar --log-level WARNING
 # Tests are small, so two with one thread each finish sooner than one with two.

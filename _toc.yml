@@ -58,70 +58,16 @@ parts:
       - file: book/teachers
   - caption: Appendices
     chapters:
-      - file: book/appendices_machinery
-        sections:
-          - file: book/appendix_package
-          - file: book/appendix_moved
-          - file: book/appendix_switches
-          - file: book/appendix_plots
-          - file: book/appendix_viewer
-          - file: book/appendix_explorables
-          - file: book/appendix_exercises
-          - file: book/appendix_espancanese
-      - file: book/appendices_models
-        sections:
-          - file: book/appendix_parts
-          - file: book/appendix_interface
-          - file: book/appendix_drafts
-          - file: book/appendix_beam
-          - file: book/appendix_recurrent
-          - file: book/appendix_attention_view
-          - file: book/appendix_translator
-          - file: book/appendix_typed_text
-          - file: book/appendix_hub
-          - file: book/appendix_t5
-      - file: book/appendices_speed
-        sections:
-          - file: book/appendix_hardware
-          - file: book/appendix_short
-          - file: book/appendix_dropout
-          - file: book/appendix_fused_loss
-          - file: book/appendix_top_k
-          - file: book/appendix_cpu
-      - file: book/appendices_corpora
-        sections:
-          - file: book/appendix_reading
-          - file: book/appendix_columns
-          - file: book/appendix_tables
-          - file: book/appendix_corpora
-          - file: book/appendix_epochs
-          - file: book/appendix_scripts
-      - file: book/appendices_runs
-        sections:
-          - file: book/appendix_storage
-          - file: book/appendix_architectures
-          - file: book/appendix_presets
-          - file: book/appendix_muon
-          - file: book/appendix_best
-          - file: book/appendix_record
-          - file: book/appendix_diversify
-          - file: book/appendix_everyday
-          - file: book/appendix_preparation
-          - file: book/appendix_run_folders
-          - file: book/appendix_runs
-          - file: book/appendix_ledger
-      - file: book/appendices_workbook
-        sections:
-          - file: book/appendix_workbook
-          - file: book/appendix_grader_checks
-          - file: book/appendix_grader
-          - file: book/appendix_reward
-      - file: book/appendices_commands
-        sections:
-          - file: book/appendix_command_line
-          - file: book/appendix_shape_check
-          - file: book/appendix_ctranslate2
-          - file: book/appendix_comparing
+      - file: book/appendix/espancanese
+      - file: book/appendix/beam
+      - file: book/appendix/short
+      - file: book/appendix/dropout
+      - file: book/appendix/fused_loss
+      - file: book/appendix/muon
+      - file: book/appendix/best
+      - file: book/appendix/record
+      - file: book/appendix/diversify
+      - file: book/appendix/everyday
   - caption: Reference
     chapters:
       - file: docs/own-corpus

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from the notebooks in book/.
 """The Transformer of "Attention Is All You Need", as its book builds it."""
 
 from importlib import import_module
@@ -86,6 +85,3 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
-
-
-import_module("aiayn.moved").keep_old_paths()

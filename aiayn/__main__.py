@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from the notebooks in book/.
 from aiayn.cli import main
 
 if __name__ == "__main__":

@@ -1,10 +1,7 @@
-# Do not edit: tools/export.py writes this file from book/appendix_switches.ipynb.
 """Refuse an impossible setting by name, before it becomes a shape error."""
 
 from collections.abc import Collection
 from numbers import Integral, Real
-
-__all__ = ["require_choice", "require_fraction", "require_positive", "require_text"]
 
 
 def require_positive(**sizes: int) -> None:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_comparing.ipynb.
 """Is one system's BLEU really higher than another's? A paired bootstrap."""
 
 from collections.abc import Sequence
@@ -7,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from aiayn.scoring import middle_95, redrawn_bleus, score
-
-__all__ = ["Comparison", "compare"]
 
 
 class Comparison(NamedTuple):

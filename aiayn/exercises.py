@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_exercises.ipynb.
 """Exercises that mark themselves, and say what is wrong."""
 
 import copy
@@ -13,20 +12,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-
-__all__ = [
-    "Call",
-    "Case",
-    "Exercise",
-    "NO_AUTOGRAD",
-    "NO_LOOP",
-    "Rule",
-    "difference",
-    "has_no_loop",
-    "recording",
-    "tensor_difference",
-    "without",
-]
 
 
 def tensor_difference(got: Any, expected: Tensor, tolerance: float) -> str:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_hardware.ipynb.
 """Choose a device, and a precision that it runs natively (chapter 19)."""
 
 import warnings
@@ -6,8 +5,6 @@ import warnings
 import torch
 
 from aiayn.checks import require_choice
-
-__all__ = ["PRECISIONS", "fault_of", "pick_device", "pick_precision"]
 
 
 def fault_of(name: str) -> str:

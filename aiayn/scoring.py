@@ -13,21 +13,6 @@ from sacrebleu.metrics import BLEU, CHRF
 from aiayn.data.scripts import bleu_tokenizer, has_spaces, warn_of_decomposed
 from aiayn.data.tokenizer import tidy
 
-__all__ = [
-    "Scores",
-    "bleu_by_hand",
-    "bleu_interval",
-    "count_matches",
-    "count_ngrams",
-    "edit_distance",
-    "edit_table",
-    "error_rate",
-    "middle_95",
-    "moses_tokens",
-    "redrawn_bleus",
-    "score",
-]
-
 
 def edit_table(a: Sequence[object], b: Sequence[object]) -> list[list[int]]:
     """Return the table whose entry [i][j] is the distance from a[:i] to b[:j]."""

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_switches.ipynb.
 """Temporary modes: hand-built operations only, and a model at rest."""
 
 import threading
@@ -7,9 +6,6 @@ from contextlib import contextmanager
 
 import torch
 from torch import nn
-
-__all__ = ["evaluating", "from_scratch", "is_from_scratch", "same_generator"]
-
 
 _from_scratch = False
 

@@ -9,7 +9,7 @@ from sacrebleu import corpus_bleu, corpus_chrf
 
 from aiayn import Translator
 from aiayn.corpora.loading import load_corpus
-from aiayn.translation.lines import translate_lines
+from aiayn.translator.lines import translate_lines
 
 Pair = tuple[str, str]
 T5 = "hf:google-t5/t5-small"

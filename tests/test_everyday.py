@@ -13,7 +13,7 @@ from aiayn.cli import main
 from aiayn.corpora.readers import read_lines
 from aiayn.runs.presets import PRESETS
 from aiayn.storage.model_folder import find_model
-from aiayn.translation.lines import translate_lines
+from aiayn.translator.lines import translate_lines
 from benchmarks.everyday import NAMES, NUMBER, TOM, replaced
 from helpers import ROOT
 

@@ -10,7 +10,7 @@ import aiayn
 from aiayn.cli import main
 from aiayn.data.espancanese import make_pairs
 from aiayn.runs.log import read_metrics
-from aiayn.translation.lines import Sentence, join_lines
+from aiayn.translator.lines import Sentence, join_lines
 from helpers import SMALL_RUN, write_aligned
 
 PAIRS = make_pairs("test")[:40]
@@ -81,7 +81,7 @@ def test_chinese_is_validated_and_scored_by_its_characters(run, monkeypatch):
         return [right[line] for line in lines], []
 
     monkeypatch.setattr("aiayn.translator.translate_lines", perfect)
-    monkeypatch.setattr("aiayn.translation.lines.translate_lines", perfect)
+    monkeypatch.setattr("aiayn.translator.lines.translate_lines", perfect)
     aiayn.train("dogs", "run", tgt="zh", **SMALL_RUN | {"steps": 1})
     last = read_metrics(Path("run"))[-1]
     assert last["validation_bleu"] == 100 and "validation_wer" not in last

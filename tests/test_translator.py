@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from aiayn import Translator
 from aiayn.data.espancanese import EXAMPLE, make_pairs
 from aiayn.data.tokenizer import tidy
-from aiayn.translation.lines import LINE_LIMIT, split_sentences
+from aiayn.translator.lines import LINE_LIMIT, split_sentences
 from helpers import small_model
 
 SOURCE, TARGET = EXAMPLE

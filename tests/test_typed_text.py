@@ -9,8 +9,8 @@ import aiayn
 from aiayn import Tokenizer, Translator
 from aiayn.cli import main
 from aiayn.corpora.loading import load_corpus
-from aiayn.translation.lines import translate_lines
-from aiayn.translation.typography import is_copied, respell
+from aiayn.translator.lines import translate_lines
+from aiayn.translator.typography import is_copied, respell
 from helpers import needs_multi30k
 
 pytestmark = pytest.mark.filterwarnings("error:line")

@@ -6,8 +6,8 @@ from typing import Any
 
 from aiayn import Translator
 from aiayn.data.espancanese import make_pairs
-from aiayn.translation.lines import split_sentences
-from aiayn.translation.typography import alphabet, meaningful, stand_in
+from aiayn.translator.lines import split_sentences
+from aiayn.translator.typography import alphabet, meaningful, stand_in
 
 
 def stops(pieces: list[str], language: str) -> dict[str, list[str]]:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_reading.ipynb.
 """Cut lines of text into rows of cells."""
 
 import csv
@@ -6,19 +5,6 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
-
-__all__ = [
-    "CELL",
-    "LOOK_AHEAD",
-    "QUOTED",
-    "Row",
-    "csv_rows",
-    "join_quoted",
-    "left_open",
-    "tsv_rows",
-    "unquote",
-]
-
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_columns.ipynb.
 """Choose a table's source and target columns."""
 
 import re
@@ -11,30 +10,6 @@ from typing import NamedTuple
 from aiayn.corpora.contents import contents, is_sentence, is_words, length_gap, mostly
 from aiayn.corpora.headings import Heading, language_of, meaning, read_heading
 from aiayn.corpora.readers import Pair
-
-__all__ = [
-    "Column",
-    "Columns",
-    "Rows",
-    "SIDES",
-    "UNCLEAR",
-    "Wanted",
-    "advise",
-    "by_column",
-    "choose_by_cells",
-    "choose_by_header",
-    "choose_columns",
-    "counts_rows",
-    "fill_languages",
-    "find_column",
-    "fit",
-    "header_evidence",
-    "is_header",
-    "mark_columns",
-    "parse_wanted",
-    "show_columns",
-    "survey_columns",
-]
 
 
 class Wanted(NamedTuple):

@@ -1,12 +1,9 @@
-# Do not edit: tools/export.py writes this file from book/appendix_columns.ipynb.
 """Tell a column of sentences from one of numbers, ids or tags."""
 
 import math
 import re
 from collections.abc import Sequence
 from statistics import fmean
-
-__all__ = ["contents", "is_sentence", "is_words", "length_gap", "mostly"]
 
 
 def is_words(cell: str) -> bool:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_columns.ipynb.
 """Find the language or the role that a column's heading names."""
 
 import re
@@ -9,20 +8,6 @@ import babel
 from babel.core import get_global
 
 from aiayn.corpora.contents import is_sentence
-
-__all__ = [
-    "FILLER",
-    "Heading",
-    "LOOSE_ROLES",
-    "NAMED_IN",
-    "ROLES",
-    "heading_words",
-    "language_codes",
-    "language_of",
-    "meaning",
-    "read_heading",
-]
-
 
 ROLES = {"source": "source", "src": "source", "front": "source"}
 ROLES |= {"target": "target", "tgt": "target", "trg": "target", "back": "target"}

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_corpora.ipynb.
 """Read corpora from the Hugging Face hub, through the `datasets` library."""
 
 import os
@@ -10,9 +9,6 @@ from typing import Any
 from aiayn.corpora.columns import Wanted
 from aiayn.corpora.records import record_table
 from aiayn.corpora.tables import Table
-
-__all__ = ["REPOSITORIES", "hub_records", "hub_tables"]
-
 
 REPOSITORIES = {"opus_books": "Helsinki-NLP/opus_books", "wmt14": "wmt/wmt14"}
 

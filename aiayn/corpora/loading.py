@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_corpora.ipynb.
 """Find a corpus by its name, its files or a list."""
 
 import glob
@@ -18,18 +17,6 @@ from aiayn.corpora.readers import Pair, find_aligned, read_aligned, stream_align
 from aiayn.corpora.records import file_table, record_table
 from aiayn.corpora.splits import SPLIT_ALIASES, Corpus, filled, split_corpus
 from aiayn.data import espancanese
-
-__all__ = [
-    "CorpusSpec",
-    "aligned_corpus",
-    "frame_corpus",
-    "hub_corpus",
-    "list_corpus",
-    "load_corpus",
-    "multi30k_corpus",
-    "table_corpus",
-    "toy_corpus",
-]
 
 
 def list_corpus(pairs: Iterable[Pair], languages: tuple[str, str]) -> Corpus:

@@ -1,21 +1,9 @@
-# Do not edit: tools/export.py writes this file from book/appendix_corpora.ipynb.
 """Find or fetch the files of Multi30k (Elliott et al., 2016)."""
 
 import os
 from pathlib import Path
 
 from platformdirs import user_cache_path
-
-__all__ = [
-    "CHECKSUMS",
-    "COMMIT",
-    "MIRRORS",
-    "MULTI30K_LANGUAGES",
-    "MULTI30K_SPLITS",
-    "fetch_multi30k",
-    "find_multi30k",
-]
-
 
 COMMIT = "a3d2e0d26b56f3846f66a952536ffed4e401d05a"
 MIRRORS = [

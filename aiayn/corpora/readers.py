@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_reading.ipynb.
 """Lines of text, and pairs of aligned files."""
 
 import gzip
@@ -9,20 +8,6 @@ from contextlib import contextmanager
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
-
-__all__ = [
-    "PACKED",
-    "Pair",
-    "decode_lines",
-    "each_line",
-    "find_aligned",
-    "opened",
-    "read_aligned",
-    "read_lines",
-    "stream_aligned",
-    "stream_lines",
-]
-
 
 Pair = tuple[str, str]
 

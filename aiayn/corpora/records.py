@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_tables.ipynb.
 """Sentence pairs from records: JSON Lines, Parquet, or rows from the hub."""
 
 import json
@@ -10,18 +9,6 @@ from typing import Any
 from aiayn.corpora.columns import Wanted, choose_columns
 from aiayn.corpora.readers import Pair, opened, stream_lines
 from aiayn.corpora.tables import Table, text_table
-
-__all__ = [
-    "NOT_READ",
-    "Records",
-    "as_cell",
-    "as_text",
-    "file_table",
-    "flatten",
-    "json_records",
-    "parquet_records",
-    "record_table",
-]
 
 
 def flatten(record: dict[str, Any]) -> dict[str, Any]:

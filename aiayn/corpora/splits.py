@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_corpora.ipynb.
 """A corpus with its splits, read one pair at a time."""
 
 import hashlib
@@ -14,20 +13,6 @@ import numpy as np
 from aiayn.checks import require_choice, require_text
 from aiayn.corpora.readers import Pair
 from aiayn.data.tokenizer import tidy
-
-__all__ = [
-    "Corpus",
-    "LARGE",
-    "Reader",
-    "SPLITS",
-    "SPLIT_ALIASES",
-    "filled",
-    "find_homes",
-    "only",
-    "source_key",
-    "split_corpus",
-]
-
 
 Reader = Callable[[], Iterable[Pair]]
 SPLITS = ("train", "validation", "test")

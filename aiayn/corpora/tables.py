@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_tables.ipynb.
 """Sentence pairs from a table of text: TSV, CSV or an Anki export."""
 
 import re
@@ -14,20 +13,6 @@ from aiayn.corpora.cells import Row, csv_rows, tsv_rows
 from aiayn.corpora.columns import Columns, Wanted, choose_columns, header_evidence
 from aiayn.corpora.headings import language_codes
 from aiayn.corpora.readers import Pair, stream_lines
-
-__all__ = [
-    "Layout",
-    "PREAMBLE",
-    "SEPARATORS",
-    "Table",
-    "filled_rows",
-    "find_layout",
-    "headed_layout",
-    "text_table",
-    "try_separator",
-    "unnamed_columns",
-    "wide_rows",
-]
 
 
 class Table(NamedTuple):

@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/appendix_everyday.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/everyday.ipynb.
 """Data augmentation: training pairs as people might have typed them."""
 
 import random
@@ -8,8 +8,6 @@ from collections.abc import Sequence
 
 from aiayn.data.examples import Example, encode_sentence
 from aiayn.data.tokenizer import Tokenizer
-
-__all__ = ["Augmenter", "EITHER", "NUMBER", "WORD", "mistype"]
 
 
 def mistype(source: str, dice: random.Random) -> str:

@@ -8,9 +8,7 @@ import torch
 from torch import Tensor
 
 from aiayn.checks import require_positive
-from aiayn.data.tokenizer import PAD
-
-__all__ = ["batch_by_tokens", "pad"]
+from aiayn.special_ids import PAD
 
 
 def pad(sentences: Sequence[Sequence[int]]) -> Tensor:

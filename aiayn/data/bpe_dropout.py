@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/appendix_best.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/best.ipynb.
 """BPE-dropout (after Provilkov et al., 2020): each word in more than one spelling."""
 
 import random
@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 from aiayn.data.examples import Example
 from aiayn.data.tokenizer import N_RESERVED, Tokenizer
-
-__all__ = ["Splitter", "find_halves"]
 
 
 def find_halves(tokenizer: Tokenizer) -> list[list[tuple[int, int]]]:

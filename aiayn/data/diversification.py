@@ -1,10 +1,7 @@
-# Do not edit: tools/export.py writes this file from book/appendix_diversify.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/diversify.ipynb.
 """Data diversification (Nguyen et al., 2020): train on models' translations too."""
 
 from collections.abc import Callable, Sequence
-
-__all__ = ["Translate", "diversify"]
-
 
 Translate = Callable[[list[str]], list[str]]
 

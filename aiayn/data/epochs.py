@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_epochs.ipynb.
 """Go through the examples again and again, in an order that can be found again."""
 
 import random
@@ -7,9 +6,6 @@ from itertools import chain, count, islice
 
 from aiayn.data.batching import batch_by_tokens
 from aiayn.data.examples import Batch, Example, make_batch
-
-__all__ = ["Plan", "Vary", "endless_batches", "file_groups", "sentence_batches", "walk"]
-
 
 Plan = Callable[[random.Random], Iterable[list[Example]]]
 Vary = Callable[[Example, random.Random], Example]

@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/appendix_espancanese.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/espancanese.ipynb.
 """Espançanese, a toy language with a known translation into English (chapter 5).
 
 The language is an idea from `spro/torch-seq2seq-attention`. These word lists and
@@ -12,46 +12,6 @@ from typing import NamedTuple
 
 from aiayn.checks import require_choice
 from aiayn.data.tokenizer import Tokenizer
-
-__all__ = [
-    "ADJECTIVES",
-    "ADVERBS",
-    "ANIMALS",
-    "EXAMPLE",
-    "FEMININE",
-    "JOINERS",
-    "Link",
-    "MASCULINE",
-    "MAX_WORDS",
-    "MOODS",
-    "NOUNS",
-    "Plan",
-    "SHAPES",
-    "SPLITS",
-    "SUBJECTS",
-    "Sentence",
-    "TENSES",
-    "THINGS",
-    "VERBS",
-    "Verb",
-    "WITHOUT_OBJECT",
-    "WITH_OBJECT",
-    "add",
-    "deal_sentences",
-    "form_of_be",
-    "glossary",
-    "make_pairs",
-    "make_sentences",
-    "make_tokenizer",
-    "random_nouns",
-    "random_plan",
-    "verb_table",
-    "write_nouns",
-    "write_phrase",
-    "write_roles",
-    "write_sentence",
-    "write_verb",
-]
 
 
 def glossary(text: str) -> dict[str, str]:

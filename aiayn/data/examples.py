@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 
 from aiayn.data.batching import pad
-from aiayn.data.tokenizer import END, START, Tokenizer, tidy
-
-__all__ = ["Batch", "Example", "encode_pairs", "encode_sentence", "make_batch"]
+from aiayn.data.tokenizer import Tokenizer, tidy
+from aiayn.special_ids import END, START
 
 
 class Example(NamedTuple):

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_scripts.ipynb.
 """What depends on a text's script: how it is cut for scoring, and joined."""
 
 import unicodedata
@@ -6,19 +5,6 @@ import warnings
 from collections.abc import Sequence
 
 import regex
-
-__all__ = [
-    "BLEU_TOKENIZERS",
-    "HAN",
-    "HAN_AND_KANA",
-    "UNSPACED",
-    "bleu_tokenizer",
-    "has_spaces",
-    "join_sentences",
-    "share_of",
-    "warn_of_decomposed",
-]
-
 
 HAN = r"\p{Han}"
 HAN_AND_KANA = HAN + r"\p{Hiragana}\p{Katakana}"

@@ -11,9 +11,8 @@ import numpy as np
 from filelock import FileLock
 
 from aiayn.data.examples import Example
-from aiayn.data.tokenizer import END, Tokenizer, tidy
-
-__all__ = ["TokenFile", "make_packer", "plan_epoch", "sizes_of", "write_tokens"]
+from aiayn.data.tokenizer import Tokenizer, tidy
+from aiayn.special_ids import END
 
 
 class TokenFile(Sequence[Example]):

@@ -10,9 +10,6 @@ import sentencepiece
 
 from aiayn.special_ids import END, PAD, START, UNKNOWN
 
-__all__ = ["N_RESERVED", "Tokenizer", "learn_pieces", "tidy"]
-
-
 N_RESERVED = 4 + 256  # the special tokens, then one token for each byte
 
 

@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/appendix_beam.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/beam.ipynb.
 """Beam search: keep the few likeliest hypotheses at each step (chapter 17)."""
 
 import math
@@ -13,8 +13,6 @@ from aiayn.decoding.search import Hypothesis, length_limits, next_log_probs, sta
 from aiayn.models.interface import as_model
 from aiayn.speed.top_k import top_k
 from aiayn.switches import evaluating
-
-__all__ = ["Beams", "Leaderboard", "beam_search", "extend", "make_penalty"]
 
 
 def make_penalty(name: str, alpha: float = 0.6) -> Callable[[Any], Any]:

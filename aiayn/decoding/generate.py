@@ -6,10 +6,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from aiayn.data.tokenizer import END, START
 from aiayn.layers.softmax import softmax
-
-__all__ = ["generate"]
+from aiayn.special_ids import END, START
 
 
 @torch.no_grad()

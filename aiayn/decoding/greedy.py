@@ -8,8 +8,6 @@ from aiayn.decoding.search import Hypothesis, length_limits, next_log_probs, sta
 from aiayn.models.interface import as_model
 from aiayn.switches import evaluating
 
-__all__ = ["greedy_search"]
-
 
 def greedy_search(
     model: nn.Module, source_ids: Tensor, *, max_length: int | Tensor | None = None

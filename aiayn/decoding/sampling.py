@@ -11,8 +11,6 @@ from aiayn.layers.softmax import softmax
 from aiayn.models.interface import as_model
 from aiayn.switches import evaluating
 
-__all__ = ["chances_to_draw", "sample"]
-
 
 def chances_to_draw(
     logits: Tensor,

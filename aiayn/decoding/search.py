@@ -12,8 +12,6 @@ from aiayn.layers.softmax import log_softmax
 from aiayn.models.interface import OUR_IDS, Decoding, SpecialIds, as_model
 from aiayn.special_ids import PAD
 
-__all__ = ["Hypothesis", "length_limits", "next_log_probs", "start"]
-
 
 def next_log_probs(
     decoding: Decoding, tokens: Tensor, special: SpecialIds = OUR_IDS

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_ctranslate2.ipynb.
 """Write a model in the format of the CTranslate2 inference engine."""
 
 from dataclasses import fields
@@ -14,16 +13,6 @@ from aiayn.models.parts import patches
 from aiayn.models.transformer import Transformer, TransformerConfig
 from aiayn.storage.files import require_empty
 from aiayn.storage.weights import rebuilt
-
-__all__ = [
-    "EXPORTED_POSITIONS",
-    "as_stock",
-    "export_ctranslate2",
-    "fill_layer",
-    "fill_linear",
-    "fill_model",
-    "fill_norm",
-]
 
 
 def fill_linear(slot: Any, *layers: Any) -> None:

@@ -13,8 +13,6 @@ from aiayn.layers.feed_forward import FeedForward
 from aiayn.models.language_model import LanguageModel
 from aiayn.models.transformer import TransformerConfig
 
-__all__ = ["LAYER_NAMES", "SmoothFeedForward", "empty_gpt2", "load_gpt2", "rename"]
-
 
 class SmoothFeedForward(FeedForward):
     """The feed-forward block, with GELU in place of ReLU."""

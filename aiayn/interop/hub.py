@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_hub.ipynb.
 """Fetch a published model's files, from the Hugging Face hub or from a folder."""
 
 import json
@@ -9,8 +8,6 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from aiayn.storage.files import reading
-
-__all__ = ["fetch", "read_config", "read_weights"]
 
 
 def fetch(name: str, file: str) -> Path:

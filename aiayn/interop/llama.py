@@ -11,9 +11,6 @@ from aiayn.layers.rms_norm import RMSNorm
 from aiayn.models.llama import Llama
 from aiayn.models.modern import ModernConfig
 
-__all__ = ["LLAMA_NAMES", "llama_config", "load_llama", "our_name"]
-
-
 LLAMA_NAMES = {
     "model.embed_tokens": "embedding",
     "lm_head": "untied",

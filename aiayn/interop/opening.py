@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_t5.ipynb.
 """Open a model, whether it is one of our folders or a published one."""
 
 import json
@@ -14,18 +13,6 @@ from aiayn.data.tokenizer import Tokenizer
 from aiayn.interop.hub import fetch
 from aiayn.interop.t5 import PREFIXES, load_t5
 from aiayn.storage.model_folder import ModelInfo, find_model, load_model
-
-__all__ = [
-    "ModelName",
-    "has_several_languages",
-    "into",
-    "open_model",
-    "prefix_to_train",
-    "published_name",
-    "to_score",
-    "weights_file",
-]
-
 
 ModelName = str | os.PathLike[str] | None
 

@@ -4,9 +4,6 @@
 import torch
 from torch import Tensor, nn
 
-__all__ = ["PYTORCH_NAMES", "for_pytorch", "gradients"]
-
-
 PYTORCH_NAMES = {
     "around_self_attention.norm": "norm1",
     "around_cross_attention.norm": "norm2",

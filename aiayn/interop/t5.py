@@ -1,25 +1,14 @@
-# Do not edit: tools/export.py writes this file from book/appendix_t5.ipynb.
 """Load a published T5 as a translator."""
 
-from aiayn.data.published import end_id, open_tokenizer, with_spare_pieces
 from aiayn.data.tokenizer import Tokenizer
 from aiayn.interop.hub import fetch, read_config, read_weights
 from aiayn.interop.t5_weights import rename, rescale
 from aiayn.models.t5 import T5, T5Config
 from aiayn.storage.files import reading
 from aiayn.storage.model_folder import DecodingDefaults, ModelInfo, require_room
+from aiayn.storage.tokenizer_file import end_id, open_tokenizer, with_spare_pieces
 from aiayn.storage.weights import fill
 from aiayn.switches import same_generator
-
-__all__ = [
-    "INTO_GERMAN",
-    "ORIGINAL",
-    "PREFIXES",
-    "load_t5",
-    "t5_config",
-    "t5_tokenizer",
-]
-
 
 ORIGINAL = {
     "feed_forward_proj": "relu",

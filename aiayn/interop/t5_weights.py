@@ -7,9 +7,6 @@ from torch import Tensor
 
 from aiayn.models.t5 import T5Config
 
-__all__ = ["MAPS", "SUBLAYERS", "rename", "rescale"]
-
-
 MAPS = {"q": "query", "k": "key", "v": "value", "o": "output"}
 SUBLAYERS = {
     "self_attention": ("SelfAttention", MAPS),

@@ -11,8 +11,6 @@ from aiayn.layers.softmax import softmax
 from aiayn.speed.attention import quickest_attention
 from aiayn.switches import is_from_scratch
 
-__all__ = ["attention", "check_shapes", "fast_attention", "masked_softmax"]
-
 
 def check_shapes(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None

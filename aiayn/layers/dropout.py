@@ -7,8 +7,6 @@ from aiayn.checks import require_fraction
 from aiayn.speed.dropout import cheap_dropout, quickest_dropout
 from aiayn.switches import is_from_scratch
 
-__all__ = ["Dropout", "fast_dropout"]
-
 
 def fast_dropout(x: Tensor, rate: float) -> Tensor:
     """Zero a share of x and scale up the rest, by the quickest route."""

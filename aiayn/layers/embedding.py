@@ -8,8 +8,6 @@ from torch import Tensor, nn
 from aiayn.checks import require_positive
 from aiayn.switches import is_from_scratch
 
-__all__ = ["Embedding"]
-
 
 class Embedding(nn.Module):
     """Look up ids (...) in a table, giving vectors (..., d_model) (chapter 6)."""

@@ -6,8 +6,6 @@ from torch import Tensor, nn
 from aiayn.checks import require_positive
 from aiayn.layers.linear import Linear
 
-__all__ = ["FeedForward"]
-
 
 class FeedForward(nn.Module):
     """Widen each vector of x (..., d_model), apply ReLU, narrow it (chapter 13)."""

@@ -6,8 +6,6 @@ from torch import Tensor, nn
 
 from aiayn.layers.linear import Linear
 
-__all__ = ["GRUCell", "scan"]
-
 
 class GRUCell(nn.Module):
     """Turn x (..., d_in) and a state (..., hidden_size) into the next state."""

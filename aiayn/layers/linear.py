@@ -9,8 +9,6 @@ from torch import Tensor, nn
 from aiayn.checks import require_positive
 from aiayn.layers.matrices import linear
 
-__all__ = ["Linear"]
-
 
 class Linear(nn.Module):
     """A learned map from (..., d_in) to (..., d_out)."""

@@ -6,8 +6,6 @@ from torch import Tensor
 
 from aiayn.special_ids import PAD
 
-__all__ = ["causal_mask", "decoder_mask", "padding_mask"]
-
 
 def causal_mask(length: int, *, device: torch.device | None = None) -> Tensor:
     """Hide each position's future (chapter 9).

@@ -6,8 +6,6 @@ from torch import Tensor
 
 from aiayn.switches import is_from_scratch
 
-__all__ = ["linear", "linear_by_hand", "matmul", "matmul_by_hand"]
-
 
 def matmul_by_hand(a: Tensor, b: Tensor) -> Tensor:
     """Multiply (..., rows, inner) by (..., inner, columns) with only * and +."""

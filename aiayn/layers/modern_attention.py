@@ -11,8 +11,6 @@ from aiayn.layers.multi_head import MultiHeadAttention, for_every_head, split_he
 from aiayn.layers.rms_norm import NormedHeads
 from aiayn.layers.rope import rope
 
-__all__ = ["ModernAttention", "grouped_weights"]
-
 
 def grouped_weights(
     self: Any, x: Tensor, context: Tensor | None = None, *, mask: Tensor | None = None

@@ -8,15 +8,6 @@ from aiayn.checks import require_positive
 from aiayn.layers.attention import attention, fast_attention
 from aiayn.layers.linear import Linear
 
-__all__ = [
-    "AttentionBase",
-    "MultiHeadAttention",
-    "check_heads",
-    "for_every_head",
-    "join_heads",
-    "split_heads",
-]
-
 
 def split_heads(x: Tensor, n_heads: int) -> Tensor:
     """Cut each vector into one slice for each head."""

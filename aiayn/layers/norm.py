@@ -8,8 +8,6 @@ from torch import Tensor, nn
 from aiayn.checks import require_positive
 from aiayn.switches import is_from_scratch
 
-__all__ = ["LayerNorm", "layer_norm_by_hand"]
-
 
 def layer_norm_by_hand(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
     """Give each vector mean 0 and variance 1, then scale and shift its features."""

@@ -6,15 +6,6 @@ from torch import Tensor, nn
 
 from aiayn.checks import require_positive
 
-__all__ = [
-    "LearnedPositions",
-    "SinusoidalPositions",
-    "check_even",
-    "check_fits",
-    "positions_of",
-    "sinusoids",
-]
-
 
 def check_even(d_model: int) -> None:
     """Require room for a sine and a cosine for each clock."""

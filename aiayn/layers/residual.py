@@ -9,9 +9,6 @@ from aiayn.checks import require_choice
 from aiayn.layers.dropout import Dropout
 from aiayn.layers.norm import LayerNorm
 
-__all__ = ["NORMS", "Residual"]
-
-
 NORMS = ("post", "pre")
 
 

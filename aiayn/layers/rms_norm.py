@@ -6,8 +6,6 @@ from torch import Tensor, nn
 
 from aiayn.layers.linear import Linear
 
-__all__ = ["NormedHeads", "RMSNorm"]
-
 
 class RMSNorm(nn.Module):
     """Give each vector of x (..., d_model) a root mean square of 1."""

@@ -4,8 +4,6 @@
 import torch
 from torch import Tensor, nn
 
-__all__ = ["NoPositions", "rope"]
-
 
 def rope(x: Tensor, positions: Tensor, base: float = 10_000.0) -> Tensor:
     """Turn each pair of features of x (..., length, d_head) by its position."""

@@ -6,14 +6,6 @@ from torch import Tensor
 
 from aiayn.switches import is_from_scratch
 
-__all__ = [
-    "cross_entropy",
-    "log_softmax",
-    "log_softmax_by_hand",
-    "softmax",
-    "softmax_by_hand",
-]
-
 
 def softmax_by_hand(scores: Tensor) -> Tensor:
     """Turn the last axis into probabilities, without overflowing."""

@@ -6,8 +6,6 @@ from torch import Tensor, nn
 
 from aiayn.layers.linear import Linear
 
-__all__ = ["SwiGLU"]
-
 
 class SwiGLU(nn.Module):
     """Take and return (..., d_model), by way of d_ff gated units."""

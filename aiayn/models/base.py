@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_drafts.ipynb.
 """What a Transformer can tell the library about itself."""
 
 from torch import Tensor, nn
@@ -7,8 +6,6 @@ from aiayn.layers.positions import LearnedPositions
 from aiayn.models.cache import CachedDecoding
 from aiayn.models.interface import Limits, Model
 from aiayn.models.tracing import trace_attention
-
-__all__ = ["TransformerBase"]
 
 
 class TransformerBase(Model):

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_drafts.ipynb.
 """Decode a few tokens at a time, keeping the keys and values so far (chapter 16)."""
 
 from functools import partial
@@ -11,8 +10,6 @@ from aiayn.layers.masks import causal_mask
 from aiayn.layers.multi_head import MultiHeadAttention
 from aiayn.models.parts import with_attributes, with_parts
 from aiayn.models.stepping import Stepper
-
-__all__ = ["CachedDecoding", "SourceStore", "TargetStore", "with_stores"]
 
 
 class TargetStore:

@@ -9,8 +9,6 @@ from aiayn.layers.multi_head import MultiHeadAttention
 from aiayn.layers.residual import Residual
 from aiayn.models.encoder import LayerStack
 
-__all__ = ["Decoder", "DecoderLayer"]
-
 
 class DecoderLayer(nn.Module):
     """Look back, look at the source, then feed forward (chapter 14).

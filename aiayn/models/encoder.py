@@ -9,8 +9,6 @@ from aiayn.layers.multi_head import MultiHeadAttention
 from aiayn.layers.norm import LayerNorm
 from aiayn.layers.residual import Residual
 
-__all__ = ["Encoder", "EncoderLayer", "LayerStack"]
-
 
 class EncoderLayer(nn.Module):
     """Self-attention, then feed-forward, on x (batch, length, d_model) (chapter 13).

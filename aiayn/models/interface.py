@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_interface.ipynb.
 """What the searches, the loss, the translator and the viewer may ask of a model."""
 
 import inspect
@@ -14,19 +13,6 @@ from aiayn.models.parts import differences, has_stock_methods, is_hooked, patche
 from aiayn.models.stepping import Checked, Decoding, Rereading, Stepper
 from aiayn.special_ids import END, PAD, START, UNKNOWN
 from aiayn.switches import is_from_scratch, same_generator
-
-__all__ = [
-    "Limits",
-    "Model",
-    "NO_LIMIT",
-    "OUR_IDS",
-    "Plain",
-    "SMALLEST",
-    "SpecialIds",
-    "as_model",
-    "small_twin",
-    "uncompiled",
-]
 
 
 class SpecialIds(NamedTuple):
@@ -155,3 +141,11 @@ def as_model(module: nn.Module) -> Model:
     """Return the `Model` that answers for a module."""
     module = uncompiled(module)
     return module if isinstance(module, Model) else Plain(module)
+
+
+def special_ids_of(model: nn.Module) -> SpecialIds:
+    return as_model(model).special_ids
+
+
+def limits_of(model: nn.Module) -> Limits:
+    return as_model(model).limits()

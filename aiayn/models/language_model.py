@@ -12,8 +12,6 @@ from aiayn.models.base import TransformerBase
 from aiayn.models.encoder import Encoder
 from aiayn.models.transformer import TransformerConfig, make_embeddings, make_positions
 
-__all__ = ["LanguageModel"]
-
 
 class LanguageModel(TransformerBase):
     """Map ids (batch, length) to logits (batch, length, vocab) for each next token."""

@@ -4,8 +4,6 @@
 from aiayn.models.language_model import LanguageModel
 from aiayn.models.modern import ModernConfig, modernise
 
-__all__ = ["Llama"]
-
 
 class Llama(LanguageModel):
     """Map ids (batch, length) to logits (batch, length, vocab) for each next token."""

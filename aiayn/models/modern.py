@@ -15,14 +15,6 @@ from aiayn.layers.rope import NoPositions
 from aiayn.layers.swiglu import SwiGLU
 from aiayn.models.transformer import Transformer, TransformerConfig
 
-__all__ = [
-    "ModernConfig",
-    "ModernTransformer",
-    "check_modern",
-    "modernise",
-    "successor",
-]
-
 
 def check_modern(config: "ModernConfig") -> None:
     """Refuse sizes that the later parts have no meaning for."""

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_parts.ipynb.
 """Compare a model's parts with those of another, and copy it with some replaced."""
 
 import copy
@@ -8,20 +7,6 @@ from types import FunctionType
 from typing import Any
 
 from torch import nn
-
-__all__ = [
-    "HOOKS",
-    "TRUSTED",
-    "changed_methods",
-    "code_of",
-    "differences",
-    "has_stock_methods",
-    "home_of",
-    "is_hooked",
-    "patches",
-    "with_attributes",
-    "with_parts",
-]
 
 
 def code_of(owner: Any, name: str) -> Any:

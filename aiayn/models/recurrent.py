@@ -12,7 +12,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from aiayn.checks import require_positive
-from aiayn.data.tokenizer import END, PAD
 from aiayn.layers.embedding import Embedding
 from aiayn.layers.gru import GRUCell
 from aiayn.layers.linear import Linear
@@ -20,14 +19,7 @@ from aiayn.layers.matrices import matmul
 from aiayn.layers.softmax import softmax
 from aiayn.models.interface import Limits
 from aiayn.models.recurrent_decoding import RecurrentBase
-
-__all__ = [
-    "AttentionGRU",
-    "AttentionGRUConfig",
-    "Reading",
-    "RecurrentTranslator",
-    "find_words",
-]
+from aiayn.special_ids import END, PAD
 
 
 class Reading(NamedTuple):

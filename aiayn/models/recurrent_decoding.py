@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_recurrent.ipynb.
 """Let the searches drive a recurrent translator."""
 
 from collections.abc import Callable
@@ -12,8 +11,6 @@ from aiayn.models.interface import NO_LIMIT, Model
 from aiayn.models.parts import has_stock_methods, is_hooked
 from aiayn.models.stepping import Decoding, Stepper
 from aiayn.special_ids import PAD
-
-__all__ = ["RecurrentBase", "RecurrentDecoding"]
 
 
 class RecurrentDecoding(Stepper):

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_interface.ipynb.
 """Run a model a few tokens at a time, with a shortcut only where it is right."""
 
 from abc import ABC, abstractmethod
@@ -8,8 +7,6 @@ from typing import Protocol
 
 import torch
 from torch import Tensor, nn
-
-__all__ = ["Checked", "Decoding", "Rereading", "Shortcut", "Stepper", "agrees"]
 
 
 class Decoding(Protocol):

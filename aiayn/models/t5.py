@@ -18,8 +18,6 @@ from aiayn.models.decoder import Decoder
 from aiayn.models.interface import SpecialIds
 from aiayn.models.transformer import Transformer, TransformerConfig
 
-__all__ = ["RelativeAttention", "RelativeBias", "T5", "T5Config", "T5Decoder", "bucket"]
-
 
 def bucket(distance: Tensor, n_buckets: int, far: int) -> Tensor:
     """Sort distances of 0 or more into buckets that widen as they go."""

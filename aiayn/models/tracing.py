@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_attention_view.ipynb.
 """Measure the weights that a model's attentions use."""
 
 from typing import Any
@@ -8,8 +7,6 @@ from torch import Tensor, nn
 
 from aiayn.layers.multi_head import MultiHeadAttention
 from aiayn.models.parts import with_attributes, with_parts
-
-__all__ = ["SIDES", "trace_attention", "traced"]
 
 
 def traced(part: Any, found: list[Tensor]) -> nn.Module:

@@ -19,15 +19,6 @@ from aiayn.models.base import TransformerBase
 from aiayn.models.decoder import Decoder
 from aiayn.models.encoder import Encoder
 
-__all__ = [
-    "Transformer",
-    "TransformerConfig",
-    "check_ids",
-    "make_embeddings",
-    "make_positions",
-    "make_stacks",
-]
-
 
 @dataclass(frozen=True)
 class TransformerConfig:

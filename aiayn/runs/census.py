@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_preparation.ipynb.
 """Say what a corpus holds, and what training would leave out."""
 
 from collections.abc import Callable, Iterator
@@ -9,8 +8,6 @@ from aiayn.corpora.splits import Corpus
 from aiayn.data.tokenizer import Tokenizer, tidy
 from aiayn.runs.preparation import learn_vocabulary
 from aiayn.runs.settings import Settings
-
-__all__ = ["census", "kept_pairs", "length_test"]
 
 
 def length_test(

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_run_folders.ipynb.
 """Draw the logs of some runs."""
 
 import os
@@ -6,8 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from aiayn.runs.log import read_metrics
-
-__all__ = ["plot_runs"]
 
 
 def plot_runs(*folders: str | os.PathLike[str]) -> Any:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_run_folders.ipynb.
 """A run's folder: who may write to it, its record and its checkpoint."""
 
 import io
@@ -16,8 +15,6 @@ from filelock import FileLock, Timeout
 from aiayn.runs.settings import Settings
 from aiayn.storage.architectures import find_architecture, tupled
 from aiayn.storage.files import read_versioned, reading, write_whole
-
-__all__ = ["Request", "claim", "load_checkpoint", "save_checkpoint", "stored_settings"]
 
 
 @contextmanager

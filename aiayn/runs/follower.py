@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_runs.ipynb.
 """What the processes other than the first do, under `torchrun`."""
 
 import io
@@ -7,17 +6,15 @@ from typing import NamedTuple
 import torch
 
 from aiayn.corpora.splits import Corpus
-from aiayn.data.published import open_tokenizer
 from aiayn.runs.preparation import make_trainer, prepare
 from aiayn.runs.settings import Settings
 from aiayn.runs.signals import held_signals
 from aiayn.speed.cpu import keep_freed_memory
 from aiayn.storage.model_folder import ModelInfo
+from aiayn.storage.tokenizer_file import open_tokenizer
 from aiayn.storage.weights import fill, tensors_of
 from aiayn.training.distributed import Team
 from aiayn.translator import Translator
-
-__all__ = ["Plan", "follow"]
 
 
 class Plan(NamedTuple):

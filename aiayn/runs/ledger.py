@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_ledger.ipynb.
 """Results of long experiments, each saved as it comes."""
 
 import json
@@ -16,8 +15,6 @@ import torch
 
 from aiayn.hardware import pick_device
 from aiayn.storage.files import FORMAT_VERSION, read_versioned, write_whole
-
-__all__ = ["Ledger", "circumstances"]
 
 
 def circumstances() -> dict[str, Any]:

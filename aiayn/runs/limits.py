@@ -1,11 +1,7 @@
-# Do not edit: tools/export.py writes this file from book/appendix_presets.ipynb.
 """Refuse a run that is too large, before it takes the memory."""
 
 from aiayn.runs.settings import Settings
 from aiayn.storage.architectures import rough_size
-
-__all__ = ["LIMITS", "MOST_WEIGHTS", "check_limits"]
-
 
 LIMITS = {
     10: ["alpha"],

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_run_folders.ipynb.
 """A run's numbers, on the screen, in metrics.jsonl and for TensorBoard."""
 
 import json
@@ -10,8 +9,6 @@ from typing import Any
 from tqdm import tqdm
 
 from aiayn.storage.files import reading, write_whole, writing
-
-__all__ = ["Log", "read_metrics"]
 
 
 def read_metrics(folder: Path | str) -> list[dict[str, Any]]:

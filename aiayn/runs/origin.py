@@ -1,16 +1,14 @@
-# Do not edit: tools/export.py writes this file from book/appendix_preparation.ipynb.
 """The trained model that a run starts from."""
 
 import hashlib
 import os
 from typing import Any
 
-from aiayn.data.published import PublishedTokenizer
-from aiayn.data.tokenizer import END, Tokenizer
+from aiayn.data.tokenizer import Tokenizer
 from aiayn.interop.opening import open_model, weights_file
+from aiayn.special_ids import END
 from aiayn.storage.architectures import blueprint, tupled
-
-__all__ = ["Origin", "vocabulary_settings"]
+from aiayn.storage.tokenizer_file import PublishedTokenizer
 
 
 def vocabulary_settings(tokenizer: Tokenizer) -> dict[str, Any]:

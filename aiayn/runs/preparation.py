@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_preparation.ipynb.
 """Turn a corpus and its settings into a `Trainer`."""
 
 import hashlib
@@ -25,7 +24,7 @@ from aiayn.data.examples import Batch, Example, encode_pairs, make_batch
 from aiayn.data.token_file import TokenFile, plan_epoch, write_tokens
 from aiayn.data.tokenizer import N_RESERVED, Tokenizer, tidy
 from aiayn.hardware import pick_precision
-from aiayn.models.interface import OUR_IDS, as_model
+from aiayn.models.interface import OUR_IDS, special_ids_of
 from aiayn.runs.settings import Settings
 from aiayn.special_ids import PAD
 from aiayn.storage.architectures import build_model
@@ -36,21 +35,6 @@ from aiayn.training.muon import Muon
 from aiayn.training.r_drop import r_drop_loss
 from aiayn.training.schedule import linear_schedule, paper_schedule
 from aiayn.training.trainer import Trainer, make_optimizer
-
-__all__ = [
-    "Prepared",
-    "as_read_by",
-    "cached_tokens",
-    "count_steps",
-    "file_plan",
-    "group_examples",
-    "learn_vocabulary",
-    "make_batches",
-    "make_schedule",
-    "make_trainer",
-    "prepare",
-    "training_pairs",
-]
 
 
 def training_pairs(corpus: Corpus, settings: Settings) -> tuple[Iterator[Pair], int]:
@@ -134,7 +118,7 @@ def prepare(
 
 def as_read_by(model: nn.Module, prefix: list[int], batch: Batch) -> Batch:
     """Give a batch a model's own start and end tokens, and its prefix."""
-    special = as_model(model).special_ids
+    special = special_ids_of(model)
     if special == OUR_IDS and not prefix:
         return batch
     source_ids, labels = (

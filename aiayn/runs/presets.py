@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_presets.ipynb.
 """Recipes by name."""
 
 from collections.abc import Mapping
@@ -8,9 +7,6 @@ from typing import Any
 from aiayn.checks import require_choice
 from aiayn.runs.settings import KINDS, Settings, declared_defaults, parse_changes
 from aiayn.training.schedule import paper_peak
-
-__all__ = ["ADVICE", "PRESETS", "resolve_settings"]
-
 
 PRESETS = {
     "toy": Settings(

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_presets.ipynb.
 """Give a model of your own a name, under which it trains, saves and loads."""
 
 import inspect
@@ -11,9 +10,6 @@ from torch import nn
 from aiayn.models.transformer import TransformerConfig
 from aiayn.runs.settings import KINDS, SIZES
 from aiayn.storage.architectures import ARCHITECTURES, BUILT_IN, NAMES
-
-__all__ = ["Kind", "TRAINING_WORDS", "register"]
-
 
 Kind = TypeVar("Kind", bound=type[nn.Module])
 TRAINING_WORDS = {"corpus", "out", "preset", "init", "src", "tgt", "encoding", "device"}

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_runs.ipynb.
 """A training loop with a log, validation and checkpoints attached."""
 
 import time
@@ -15,8 +14,6 @@ from aiayn.storage.files import reading
 from aiayn.training.distributed import ALONE, Team
 from aiayn.training.trainer import Step, Trainer
 from aiayn.translator import Translator
-
-__all__ = ["CHECKPOINT_SECONDS", "Run", "Tally", "require_finite"]
 
 
 @dataclass

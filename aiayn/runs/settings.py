@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_presets.ipynb.
 """Every setting of a training run, checked before any work is done."""
 
 import inspect
@@ -20,18 +19,6 @@ from aiayn.storage.architectures import (
     tupled,
 )
 from aiayn.storage.model_folder import DecodingDefaults
-
-__all__ = [
-    "KINDS",
-    "SIZES",
-    "Settings",
-    "config_defaults",
-    "convert",
-    "declared_defaults",
-    "own_setting",
-    "parse_changes",
-]
-
 
 SIZES = {"hidden_size", *(each.name for each in fields(TransformerConfig))}
 

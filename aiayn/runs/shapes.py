@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_shape_check.ipynb.
 """Run a tiny model forward and backward, and report each stage's shape."""
 
 from collections.abc import Iterator
@@ -6,12 +5,10 @@ from collections.abc import Iterator
 import torch
 
 from aiayn.data.examples import Example, make_batch
-from aiayn.data.tokenizer import END
 from aiayn.layers.masks import decoder_mask, padding_mask
 from aiayn.models.transformer import Transformer, TransformerConfig
+from aiayn.special_ids import END
 from aiayn.training.next_token import next_token_loss
-
-__all__ = ["shape_check"]
 
 
 def shape_check(device: torch.device) -> Iterator[str]:

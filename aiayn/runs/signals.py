@@ -1,12 +1,9 @@
-# Do not edit: tools/export.py writes this file from book/appendix_run_folders.ipynb.
 """Hold back Ctrl-C and SIGTERM until it is safe to stop."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-__all__ = ["held_signals"]
 
 
 @contextmanager

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_runs.ipynb.
 """Train a translator, from raw text to a run folder."""
 
 import os
@@ -14,11 +13,10 @@ import torch
 
 from aiayn.corpora.loading import CorpusSpec, load_corpus
 from aiayn.corpora.splits import Corpus
-from aiayn.data.published import end_id
 from aiayn.data.token_file import sizes_of
 from aiayn.data.tokenizer import Tokenizer
 from aiayn.interop.opening import prefix_to_train
-from aiayn.models.interface import as_model
+from aiayn.models.interface import special_ids_of
 from aiayn.runs.folder import Request, claim, stored_settings
 from aiayn.runs.follower import Plan, follow
 from aiayn.runs.limits import check_limits
@@ -41,22 +39,10 @@ from aiayn.storage.model_folder import (
     load_tokenizer,
     pack_model,
 )
+from aiayn.storage.tokenizer_file import end_id
 from aiayn.storage.weights import buffer_names, fill, tensors_of
 from aiayn.training.distributed import Team, join_team
 from aiayn.translator import Translator
-
-__all__ = [
-    "announce",
-    "brief",
-    "carry_out",
-    "describe",
-    "fixed_by",
-    "lead",
-    "require_same_code",
-    "set_up",
-    "train",
-    "validated_on",
-]
 
 
 def require_same_code(folder: Path) -> None:
@@ -93,7 +79,7 @@ def set_up(
     trainer = make_trainer(data, settings, steps, device, team)
     if origin:
         fill(trainer.model, tensors_of(origin.model), buffer_names(origin.model))
-    elif (end := as_model(trainer.model).special_ids.end) != end_id(tokenizer):
+    elif (end := special_ids_of(trainer.model).end) != end_id(tokenizer):
         raise ValueError(
             f"the architecture {settings.architecture} ends a sentence with id {end}, "
             f"and this tokenizer with id {end_id(tokenizer)}: use a tokenizer and an "

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_runs.ipynb.
 """Score a model while it trains, and keep its best weights."""
 
 import copy
@@ -15,10 +14,8 @@ from aiayn.storage.model_folder import save_model
 from aiayn.switches import evaluating
 from aiayn.training.averaging import add_to_average
 from aiayn.training.loss import translation_loss
-from aiayn.translation.lines import translate_lines
 from aiayn.translator import Translator
-
-__all__ = ["Validator", "samples", "validation_loss"]
+from aiayn.translator.lines import translate_lines
 
 
 def validation_loss(model: nn.Module, data: Prepared, settings: Settings) -> float:

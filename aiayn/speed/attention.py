@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/appendix_short.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/short.ipynb.
 """The quickest kernel for the attention at hand."""
 
 import torch
@@ -6,8 +6,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from aiayn.speed.short import in_float32, short_attention
-
-__all__ = ["quickest_attention"]
 
 
 def quickest_attention(

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_cpu.ipynb.
 """Keep a CPU's cores from waiting, for memory or for Python."""
 
 import ctypes
@@ -10,8 +9,6 @@ from functools import partial
 from typing import Any
 
 import torch
-
-__all__ = ["keep_few_kernels", "keep_freed_memory", "two_at_a_time"]
 
 
 def keep_few_kernels() -> None:
@@ -43,3 +40,8 @@ def two_at_a_time(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
             return list(pool.map(work, jobs))
     finally:
         torch.set_num_threads(cores)
+
+
+def tune_cpu() -> None:
+    """Set this process up for speed."""
+    keep_freed_memory()

@@ -1,11 +1,9 @@
-# Do not edit: tools/export.py writes this file from book/appendix_dropout.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/dropout.ipynb.
 """Dropout, with masks that are cheap to draw."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-
-__all__ = ["cheap_dropout", "quickest_dropout", "random_bytes"]
 
 
 def random_bytes(like: Tensor) -> Tensor:

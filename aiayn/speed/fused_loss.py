@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/appendix_fused_loss.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/fused_loss.ipynb.
 """The label-smoothed loss, without holding all the logits at once."""
 
 from typing import Any
@@ -6,8 +6,6 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-
-__all__ = ["SummedLogSumExp", "agreement", "fused_loss"]
 
 
 class SummedLogSumExp(torch.autograd.Function):

@@ -1,12 +1,10 @@
-# Do not edit: tools/export.py writes this file from book/appendix_short.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/short.ipynb.
 """Attention, arranged for short sentences on a CPU."""
 
 import math
 
 import torch
 from torch import Tensor
-
-__all__ = ["in_float32", "short_attention"]
 
 
 def short_attention(

@@ -1,10 +1,8 @@
-# Do not edit: tools/export.py writes this file from book/appendix_top_k.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/top_k.ipynb.
 """The largest few of many values, found by holding heats."""
 
 import torch
 from torch import Tensor
-
-__all__ = ["top_k"]
 
 
 def top_k(values: Tensor, k: int, size: int = 64) -> tuple[Tensor, Tensor]:

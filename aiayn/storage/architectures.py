@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_architectures.ipynb.
 """The architectures that a folder may name, and how to build each."""
 
 from collections.abc import Mapping
@@ -11,20 +10,6 @@ from aiayn.models.modern import ModernConfig, ModernTransformer
 from aiayn.models.recurrent import AttentionGRU, AttentionGRUConfig
 from aiayn.models.t5 import T5, T5Config
 from aiayn.models.transformer import Transformer, TransformerConfig
-
-__all__ = [
-    "ARCHITECTURES",
-    "BUILT_IN",
-    "HOW_TO_REGISTER",
-    "NAMES",
-    "blueprint",
-    "build_config",
-    "build_model",
-    "find_architecture",
-    "rough_size",
-    "tupled",
-]
-
 
 ARCHITECTURES: dict[str, tuple[Any, Any]] = {
     "transformer": (Transformer, TransformerConfig),

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_storage.ipynb.
 """Write files that are never half-written, and name those that are damaged."""
 
 import json
@@ -7,16 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-__all__ = [
-    "FORMAT_VERSION",
-    "read_versioned",
-    "reading",
-    "require_empty",
-    "write_json",
-    "write_whole",
-    "writing",
-]
 
 
 @contextmanager

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_storage.ipynb.
 """Save a model with its tokenizer, and load it again."""
 
 import hashlib
@@ -15,7 +14,6 @@ import torch
 from torch import nn
 
 from aiayn.checks import require_positive
-from aiayn.data.published import open_tokenizer
 from aiayn.data.tokenizer import Tokenizer
 from aiayn.decoding.beam import make_penalty
 from aiayn.models.interface import OUR_IDS, as_model, uncompiled
@@ -36,6 +34,7 @@ from aiayn.storage.files import (
     write_json,
     write_whole,
 )
+from aiayn.storage.tokenizer_file import open_tokenizer
 from aiayn.storage.weights import (
     buffer_names,
     fill,
@@ -45,22 +44,6 @@ from aiayn.storage.weights import (
     trial_logits,
 )
 from aiayn.switches import same_generator
-
-__all__ = [
-    "DecodingDefaults",
-    "ModelInfo",
-    "OtherCode",
-    "SPECIAL_IDS",
-    "find_model",
-    "hash_tokenizer",
-    "load_model",
-    "load_tokenizer",
-    "pack_model",
-    "require_room",
-    "save_model",
-    "some_logits",
-    "unpack_model",
-]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_architectures.ipynb.
 """Take a model's tensors out, put them into another, and compare the two."""
 
 from collections.abc import Mapping
@@ -11,15 +10,6 @@ from aiayn.models.interface import as_model
 from aiayn.models.parts import differences
 from aiayn.storage.architectures import build_config, build_model
 from aiayn.switches import evaluating, same_generator
-
-__all__ = [
-    "buffer_names",
-    "fill",
-    "rebuilt",
-    "same_logits",
-    "tensors_of",
-    "trial_logits",
-]
 
 
 def tensors_of(model: nn.Module) -> dict[str, Tensor]:

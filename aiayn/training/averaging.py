@@ -3,8 +3,6 @@
 
 from torch import Tensor, nn
 
-__all__ = ["add_to_average"]
-
 
 def add_to_average(average: dict[str, Tensor], model: nn.Module, n: int) -> None:
     """Make `average`, the mean of n - 1 checkpoints, the mean of n with this one."""

@@ -15,12 +15,10 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from aiayn.data.examples import Batch
-from aiayn.data.tokenizer import PAD
 from aiayn.hardware import pick_device
 from aiayn.models.interface import as_model
+from aiayn.special_ids import PAD
 from aiayn.training.trainer import Trainer, add_gradients
-
-__all__ = ["ALONE", "ScaledLoss", "Team", "TeamTrainer", "call", "deal", "join_team"]
 
 
 class Team(NamedTuple):

@@ -5,12 +5,10 @@ import torch
 from torch import Tensor, nn
 
 from aiayn.data.examples import Batch
-from aiayn.data.tokenizer import PAD
 from aiayn.layers.softmax import log_softmax
 from aiayn.models.interface import as_model
+from aiayn.special_ids import PAD
 from aiayn.speed.fused_loss import fused_loss
-
-__all__ = ["smoothed_loss", "translation_loss"]
 
 
 def smoothed_loss(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:

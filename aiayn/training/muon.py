@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/appendix_muon.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/muon.ipynb.
 """Muon (Jordan et al., 2024): momentum, with every direction given an equal step."""
 
 from typing import Any
@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from aiayn.layers.linear import Linear
-
-__all__ = ["Muon", "even_out", "linear_maps"]
 
 
 def even_out(matrices: Tensor) -> Tensor:

@@ -3,10 +3,8 @@
 
 from torch import Tensor
 
-from aiayn.data.tokenizer import PAD
 from aiayn.layers.softmax import cross_entropy
-
-__all__ = ["next_token_loss"]
+from aiayn.special_ids import PAD
 
 
 def next_token_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-# Do not edit: tools/export.py writes this file from book/appendix_record.ipynb.
+# Do not edit: tools/export.py writes this file from book/appendix/record.ipynb.
 """R-Drop (Liang et al., 2021): two passes through dropout should agree."""
 
 from typing import Any
@@ -13,8 +13,6 @@ from aiayn.models.interface import as_model
 from aiayn.special_ids import PAD
 from aiayn.speed.fused_loss import agreement
 from aiayn.training.loss import smoothed_loss
-
-__all__ = ["TwoPasses", "plain_r_drop", "r_drop_loss", "symmetric_kl"]
 
 
 def symmetric_kl(log_p: Tensor, log_q: Tensor) -> Tensor:

@@ -3,8 +3,6 @@
 
 import math
 
-__all__ = ["linear_schedule", "paper_peak", "paper_schedule"]
-
 
 def paper_peak(d_model: int, warmup: int) -> float:
     """Return the highest rate that the paper's equation 3 reaches."""

@@ -14,18 +14,6 @@ from aiayn.checks import require_choice, require_positive
 from aiayn.data.examples import Batch
 from aiayn.hardware import PRECISIONS
 
-__all__ = [
-    "Step",
-    "Trainer",
-    "add_gradients",
-    "gather_state",
-    "make_optimizer",
-    "random_state",
-    "restore_state",
-    "set_random_state",
-    "update_weights",
-]
-
 
 def make_optimizer(model: nn.Module, weight_decay: float) -> torch.optim.Optimizer:
     """Adam as in the paper's section 5.3, with optional decay of the matrices."""

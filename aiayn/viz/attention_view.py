@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_attention_view.ipynb.
 """A translation's attention weights, as arrays, as a figure and in the viewer."""
 
 import os
@@ -10,8 +9,6 @@ import numpy as np
 
 from aiayn.checks import require_choice
 from aiayn.viz.viewer import viewer_html, whole_page
-
-__all__ = ["AttentionView"]
 
 
 @dataclass(repr=False, eq=False)

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_plots.ipynb.
 """Boxes and arrows, for drawing a model with code."""
 
 from typing import NamedTuple
@@ -10,9 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
 from aiayn.viz.style import GREY, INK
-
-__all__ = ["Box", "Point", "arrow", "box", "canvas"]
-
 
 Point = tuple[float, float]
 

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_explorables.ipynb.
 """The book's figures with a slider: softmax, positions and beam search."""
 
 import html
@@ -11,15 +10,6 @@ from torch import Tensor
 
 from aiayn.viz.flipbook import Flipbook
 from aiayn.viz.style import BLUE, GREEN, GREY, ORANGE
-
-__all__ = [
-    "bars",
-    "dial",
-    "explore_beam",
-    "explore_positions",
-    "explore_softmax",
-    "stripe",
-]
 
 
 def bars(

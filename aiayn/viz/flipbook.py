@@ -1,12 +1,8 @@
-# Do not edit: tools/export.py writes this file from book/appendix_explorables.ipynb.
 """A slider that turns through frames of HTML."""
 
 import html
 import json
 from dataclasses import asdict, dataclass
-
-__all__ = ["Flipbook", "PAGE", "TURN"]
-
 
 PAGE = """
 <style>

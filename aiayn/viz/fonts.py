@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_scripts.ipynb.
 """Find installed fonts for labels in any script."""
 
 import warnings
@@ -6,8 +5,6 @@ from collections.abc import Sequence
 
 import matplotlib
 from matplotlib import font_manager
-
-__all__ = ["drawable", "lacking"]
 
 
 def lacking(path: str, characters: set[str]) -> set[str]:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_plots.ipynb.
 """A matrix as a grid of colours, with words on its axes."""
 
 from collections.abc import Sequence
@@ -8,8 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 from torch import Tensor
-
-__all__ = ["heatmap"]
 
 
 def heatmap(

@@ -1,12 +1,8 @@
-# Do not edit: tools/export.py writes this file from book/appendix_plots.ipynb.
 """A small map of the Transformer, with the part under construction in colour."""
 
 from aiayn.checks import require_choice
 from aiayn.viz.diagrams import arrow, box, canvas
 from aiayn.viz.style import GREY, ORANGE, show
-
-__all__ = ["PARTS", "SOURCE_ROW", "TARGET_ROW", "USES", "you_are_here"]
-
 
 # Each row of the map, left to right. A part is (its name, its label).
 SOURCE_ROW = [

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_plots.ipynb.
 """The book's colours, and the one way that it shows a figure."""
 
 import io
@@ -10,24 +9,6 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 from cycler import cycler
 from matplotlib.figure import Figure
-
-__all__ = [
-    "BLUE",
-    "GREEN",
-    "GREY",
-    "INK",
-    "KEY",
-    "ORANGE",
-    "PURPLE",
-    "QUERY",
-    "RED",
-    "SKY",
-    "VALUE",
-    "save_svg",
-    "show",
-    "use_style",
-]
-
 
 # Okabe and Ito's palette, which readers with any common colour blindness tell apart.
 BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_viewer.ipynb.
 """The attention viewer's page: self-contained HTML, style and script."""
 
 import html
@@ -7,11 +6,8 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
-__all__ = ["LAYOUT", "SCRIPT", "viewer_html", "whole_page"]
-
-
-LAYOUT = (files("aiayn.viz") / "viewer.html").read_text(encoding="utf-8")
-SCRIPT = (files("aiayn.viz") / "viewer.js").read_text(encoding="utf-8")
+LAYOUT = (files("aiayn") / "viz" / "viewer.html").read_text(encoding="utf-8")
+SCRIPT = (files("aiayn") / "viz" / "viewer.js").read_text(encoding="utf-8")
 
 
 def viewer_html(kinds: dict[str, dict[str, Any]]) -> str:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_workbook.ipynb.
 """Write the blank workbook, as a Python file and as a notebook."""
 
 import ast
@@ -9,22 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from aiayn.workbook.parts import PARTS, chosen_parts, pieces
-
-__all__ = [
-    "REGISTER",
-    "REPOSITORY",
-    "REWARD",
-    "RULES",
-    "SENTENCE",
-    "SET_UP",
-    "blank_file",
-    "blank_notebook",
-    "blank_parts",
-    "comment",
-    "given_code",
-    "without_bodies",
-    "write_workbook",
-]
 
 
 def without_bodies(source: str) -> str:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_workbook.ipynb.
 """The workbook's harder parts, which are left for the reader to write."""
 
 from collections.abc import Callable, Iterable
@@ -6,15 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
-from aiayn.workbook.one_page import Transformer
-
-__all__ = [
-    "attention_backward",
-    "beam_search_without_repeats",
-    "decode_next",
-    "local_attention",
-    "streaming_attention",
-]
+from aiayn.one_page import Transformer
 
 
 def attention_backward(

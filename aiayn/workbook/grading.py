@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader.ipynb.
 """Grade a whole workbook, within a fixed time, whatever its code does."""
 
 import json
@@ -15,9 +14,6 @@ from typing import Any
 from aiayn.workbook.marks import Mark, Report
 from aiayn.workbook.parts import PARTS, chosen_parts
 from aiayn.workbook.reading import read_source, statements
-
-__all__ = ["BUDGET", "DIED", "LATE", "SERVE", "TURN", "Worker", "grade", "load"]
-
 
 SERVE = "import pkgutil; pkgutil.resolve_name('aiayn.workbook.worker:serve')()"
 DIED = Mark(False, "It crashed Python, or was in an endless loop that ignored Ctrl-C.")

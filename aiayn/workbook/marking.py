@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader.ipynb.
 """Mark one part of the workbook, in this process."""
 
 import random
@@ -13,8 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from aiayn import one_page as page
 from aiayn.exercises import difference
-from aiayn.workbook import one_page as page
 from aiayn.workbook.marks import UNWRITTEN, Mark, as_text
 from aiayn.workbook.parts import PARTS, chosen_parts
 from aiayn.workbook.probes import PROBES
@@ -28,23 +27,6 @@ from aiayn.workbook.watching import (
     listening,
     time_limit,
 )
-
-__all__ = [
-    "CUT",
-    "IN_PLACE",
-    "Limit",
-    "UNSTEADY",
-    "alike",
-    "among_right_parts",
-    "attempt",
-    "check",
-    "explain",
-    "first_difference",
-    "is_building",
-    "mark",
-    "name_the_slip",
-    "outcome",
-]
 
 
 @contextmanager

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_workbook.ipynb.
 """A workbook's marks, as text and as JSON."""
 
 import json
@@ -6,9 +5,6 @@ import textwrap
 from typing import NamedTuple
 
 from aiayn.workbook.parts import PARTS, chosen_parts
-
-__all__ = ["Mark", "Report", "UNWRITTEN", "as_text"]
-
 
 UNWRITTEN = "Not written yet."
 

@@ -1,12 +1,9 @@
-# Do not edit: tools/export.py writes this file from book/appendix_workbook.ipynb.
 """The workbook's parts, and the source that each one comes from."""
 
 import ast
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
-
-__all__ = ["EXTRA_PARTS", "FUSED", "PARTS", "Part", "chosen_parts", "pieces"]
 
 
 class Part(NamedTuple):
@@ -104,7 +101,8 @@ def chosen_parts(extra: bool) -> dict[str, Part]:
 @cache
 def pieces(module: str) -> dict[str, str]:
     """Return each top-level statement's source, by its name if it defines one."""
-    text = (files("aiayn.workbook") / f"{module}.py").read_text(encoding="utf-8")
+    folder = files("aiayn") if module == "one_page" else files("aiayn") / "workbook"
+    text = (folder / f"{module}.py").read_text(encoding="utf-8")
     lines, found = text.splitlines(), {}
     for node in ast.parse(text).body[1:]:  # all but the docstring
         first = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])

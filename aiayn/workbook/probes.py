@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader_checks.ipynb.
 """The probes for each part of the workbook."""
 
 import math
@@ -9,40 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn, randn
 
-from aiayn.workbook import one_page as page
-from aiayn.workbook.one_page import END, PAD, START, Config
+from aiayn import one_page as page
+from aiayn.one_page import END, PAD, START, Config
 from aiayn.workbook.probing import Leak, Probe, builder, call, require
-
-__all__ = [
-    "CONFIGS",
-    "PROBES",
-    "Reciter",
-    "SMALL",
-    "Tables",
-    "attention_probes",
-    "causal_mask_probes",
-    "decoder_layer_probes",
-    "dropping",
-    "elsewhere",
-    "encoder_layer_probes",
-    "feed_forward_probes",
-    "first_table",
-    "loss_probes",
-    "multi_head_probes",
-    "norm_probes",
-    "padding_mask_probes",
-    "position_probes",
-    "random_mask",
-    "residual_probes",
-    "schedule_probes",
-    "search_probes",
-    "sentences",
-    "shift_right_probes",
-    "softmax_probes",
-    "train_probes",
-    "transformer_probes",
-]
-
 
 SMALL = Config(11, 12, 3, 20, n_encoder_layers=2, n_decoder_layers=3, dropout=0.5)
 CONFIGS = {"Post-LN": SMALL, "Pre-LN": replace(SMALL, norm="pre", n_heads=2, d_model=8)}

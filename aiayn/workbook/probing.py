@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader_checks.ipynb.
 """Run a part on fixed inputs and weights, and record its values and gradients."""
 
 import copy
@@ -7,18 +6,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-
-__all__ = [
-    "Leak",
-    "Probe",
-    "Wrong",
-    "builder",
-    "call",
-    "check_layout",
-    "gradients",
-    "observe",
-    "require",
-]
 
 
 class Wrong(Exception):

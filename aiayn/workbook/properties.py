@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader_checks.ipynb.
 """Probes for the workbook's extra parts, which check properties of an answer."""
 
 import itertools
@@ -13,29 +12,11 @@ import torch
 from torch import Tensor, randn
 from torch.overrides import TorchFunctionMode
 
+from aiayn import one_page as page
 from aiayn.exercises import difference
-from aiayn.workbook import one_page as page
-from aiayn.workbook.one_page import END, START
+from aiayn.one_page import END, START
 from aiayn.workbook.probes import CONFIGS, random_mask, sentences
 from aiayn.workbook.probing import Probe, builder, require
-
-__all__ = [
-    "EXTRA_PROBES",
-    "Meter",
-    "Table",
-    "WORDS",
-    "asking",
-    "backward_probes",
-    "beam_probes",
-    "cache_probes",
-    "garden_path",
-    "local_probes",
-    "log_probability",
-    "random_table",
-    "repeats_a_pair",
-    "require_same",
-    "streaming_probes",
-]
 
 
 class Meter(TorchFunctionMode):

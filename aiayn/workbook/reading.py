@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader.ipynb.
 """Read a workbook as a list of statements, of which some may not parse."""
 
 import ast
@@ -11,8 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aiayn.workbook.blank import REGISTER
-
-__all__ = ["Statement", "read_source", "statements"]
 
 
 def read_source(path: Path) -> str:

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_reward.ipynb.
 """Translate with a reader's own Transformer, and show it to the viewer."""
 
 import inspect
@@ -15,8 +14,6 @@ from aiayn.workbook.marks import Report
 from aiayn.workbook.parts import PARTS
 from aiayn.workbook.watching import time_limit
 from aiayn.workbook.weights import with_weights_of
-
-__all__ = ["NEXT", "all_pass", "gather_attention", "reward", "translate"]
 
 
 def translate(namespace: dict[str, Any], sentence: str) -> str:

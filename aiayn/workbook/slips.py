@@ -1,28 +1,11 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader_checks.ipynb.
 """The usual mistakes, each as an edit to the source of the one page."""
 
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from aiayn.workbook import one_page as page
+from aiayn import one_page as page
 from aiayn.workbook.parts import pieces
-
-__all__ = [
-    "Edit",
-    "FILL",
-    "LOGITS",
-    "POST",
-    "PRE",
-    "SCALE",
-    "SLIPS",
-    "SPLIT",
-    "VARIANCE",
-    "either",
-    "slipped",
-    "unwrapped",
-]
-
 
 Edit = tuple[str, str]
 

@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader.ipynb.
 """Limit the time of a reader's code, keep what it prints, and see what it calls."""
 
 import _thread
@@ -15,17 +14,6 @@ from types import FrameType
 from typing import Any
 
 from torch.overrides import TorchFunctionMode
-
-__all__ = [
-    "Borrowing",
-    "FINISHED",
-    "OutOfTime",
-    "Printed",
-    "WELCOME",
-    "describe",
-    "listening",
-    "time_limit",
-]
 
 
 class OutOfTime(BaseException):
@@ -121,7 +109,7 @@ class Borrowing(TorchFunctionMode):
             f.f_globals.get("__name__", "") for f in (frame, frame.f_back)
         )
         name = frame.f_code.co_qualname.partition(".")[0]
-        if module == "aiayn.workbook.one_page":
+        if module == "aiayn.one_page":
             borrowed = name == self.name
         else:
             entered = module.startswith(FINISHED) and not caller.startswith(FINISHED)

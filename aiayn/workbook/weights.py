@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_reward.ipynb.
 """Carry the library's trained weights over to a model written like the one page."""
 
 from dataclasses import fields
@@ -6,9 +5,7 @@ from typing import Any
 
 import torch
 
-from aiayn.workbook.one_page import Config
-
-__all__ = ["with_weights_of"]
+from aiayn.one_page import Config
 
 
 def with_weights_of(trained: Any, architecture: Any) -> Any:

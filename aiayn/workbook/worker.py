@@ -1,4 +1,3 @@
-# Do not edit: tools/export.py writes this file from book/appendix_grader.ipynb.
 """The process in which a reader's file runs while it is graded."""
 
 import __future__
@@ -20,8 +19,6 @@ import torch
 from aiayn.workbook.marking import mark
 from aiayn.workbook.marks import Mark
 from aiayn.workbook.watching import OutOfTime, describe, listening, time_limit
-
-__all__ = ["hard_limit", "run_statement", "serve"]
 
 
 @contextmanager

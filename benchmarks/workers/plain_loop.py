@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from aiayn import SinusoidalPositions, TransformerConfig
 from aiayn.data.examples import Batch
-from aiayn.data.tokenizer import PAD
 from aiayn.hardware import PRECISIONS
+from aiayn.special_ids import PAD
 
 
 class BuiltIn(nn.Module):

@@ -118,7 +118,7 @@ def test_the_drawer_closes_on_the_section_that_was_chosen(browser, visit):
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
 def test_the_sidebar_shows_where_an_appendix_is(browser, visit, width):
     visit("book/01_matrices.html", width)  # the theme remembers the sidebar's scroll
-    visit("book/appendix_muon.html", width)
+    visit("book/appendix/muon.html", width)
     if width == PHONE:
         visible(browser, ".bd-header-article .primary-toggle")[0].click()
     link = visible(browser, ".bd-sidebar-primary a.current")[0]
@@ -133,7 +133,7 @@ def test_the_copy_button_shows_on_a_phone(browser, visit):
 
 
 def test_a_deeply_indented_line_stays_in_its_columns_on_a_phone(browser, visit):
-    visit("book/appendix_best.html", PHONE)
+    visit("book/appendix/best.html", PHONE)
     table = browser.find_element("css selector", ".stream pre")
     starts = """return [...arguments[0].children].map((line) => {
         const range = new Range();

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from aiayn.data.bpe_dropout import Splitter
 from aiayn.data.epochs import endless_batches
 from aiayn.data.examples import encode_pairs
-from aiayn.data.tokenizer import END
+from aiayn.special_ids import END
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from aiayn import Tokenizer
-from aiayn.data.tokenizer import END, UNKNOWN
+from aiayn.special_ids import END, UNKNOWN
 
 LINES = ["A dog runs on the beach.", "Ein Hund läuft am Strand."]
 TOKENIZER = Tokenizer.train(LINES, 320)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from aiayn import beam_search, greedy_search
 from aiayn.data.batching import pad
-from aiayn.data.tokenizer import END, START
 from aiayn.decoding.search import start
+from aiayn.special_ids import END, START
 from aiayn.speed.top_k import top_k
 from helpers import small_model
 

@@ -174,7 +174,7 @@ def test_it_runs_without_transformers_and_from_a_folder_without_hf(published):
 def test_the_commands_take_the_language_from_tgt_or_the_corpus(
     name, tmp_path, capsys, monkeypatch
 ):
-    from aiayn.translation import lines
+    from aiayn.translator import lines
 
     prefixes, encode = set(), lines.encode_source
 

@@ -5,9 +5,9 @@ import torch
 
 from aiayn import beam_search, from_scratch, greedy_search
 from aiayn.data.batching import pad
-from aiayn.data.tokenizer import END, START
 from aiayn.decoding.search import start
 from aiayn.models.recurrent import AttentionGRU, AttentionGRUConfig, GRUCell
+from aiayn.special_ids import END, START
 from helpers import assert_same_with_gradients
 
 SOURCES = [[5, 4, 3], [4, 4, 5, 5, 4, 6, 3], [3], [5, 5, 5, 4, 3]]

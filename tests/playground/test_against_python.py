@@ -13,9 +13,10 @@ from browser_weights import write_model
 from sphinx_playground import write_playground
 
 from aiayn.data.espancanese import make_pairs
-from aiayn.data.tokenizer import END, START, tidy
-from aiayn.translation.lines import set_apart, split_sentences
-from aiayn.translation.typography import respell
+from aiayn.data.tokenizer import tidy
+from aiayn.special_ids import END, START
+from aiayn.translator.lines import set_apart, split_sentences
+from aiayn.translator.typography import respell
 from aiayn.viz.attention_view import attention_weights
 from helpers import small_model
 

@@ -25,7 +25,7 @@ def test_each_job_gets_half_of_the_cores_and_they_come_back(two_cores):
 
 def test_many_batches_give_the_same_lines_and_leave_the_model_training(two_cores, toy):
     lines = [source for source, _ in make_pairs("validation")]
-    with mock.patch("aiayn.translation.searching.two_at_a_time", map):
+    with mock.patch("aiayn.translator.batches.two_at_a_time", map):
         in_turn = toy.translate(lines)
     toy.model.train()
     try:

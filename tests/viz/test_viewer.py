@@ -31,7 +31,7 @@ def test_each_sentence_of_a_line_attends_to_itself_alone(toy, monkeypatch):
     other = "la puerta sal wo daku sen"
     first, second = toy.attention(SOURCE), toy.attention(other)
     monkeypatch.setattr(
-        "aiayn.translation.lines.split_sentences", lambda *_: [SOURCE, other]
+        "aiayn.translator.lines.split_sentences", lambda *_: [SOURCE, other]
     )
     both, (rows, columns) = toy.attention("two sentences"), first.cross.shape[2:]
     np.testing.assert_allclose(both.cross[..., :rows, :columns], first.cross, atol=1e-5)

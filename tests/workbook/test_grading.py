@@ -16,10 +16,11 @@ import torch
 from nbclient import NotebookClient
 
 import aiayn
+from aiayn import one_page
 from aiayn.cli import main
 from aiayn.data.espancanese import EXAMPLE
 from aiayn.data.examples import encode_pairs, make_batch
-from aiayn.workbook import blank, grading, one_page
+from aiayn.workbook import blank, grading
 from aiayn.workbook.parts import EXTRA_PARTS, PARTS, pieces
 from aiayn.workbook.reading import statements
 from aiayn.workbook.reward import gather_attention

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from aiayn.workbook import one_page
+from aiayn import one_page
 from aiayn.workbook.marking import check, mark
 from aiayn.workbook.marks import UNWRITTEN
 from aiayn.workbook.parts import EXTRA_PARTS, PARTS, pieces
@@ -292,7 +292,7 @@ BORROWED = {
         "from torch import log_softmax as f\ndef softmax(s): return f(s, -1).exp()",
         "softmax = torch.nn.Softmax(-1)",
         "from aiayn.layers.softmax import softmax_by_hand as softmax",
-        "from aiayn.workbook.one_page import softmax",
+        "from aiayn.one_page import softmax",
     ],
     "attention": [
         "from aiayn import attention",
@@ -304,8 +304,7 @@ BORROWED = {
     "MultiHeadAttention": ["from aiayn import MultiHeadAttention"],
     "LayerNorm": ["LayerNorm = torch.nn.LayerNorm"],
     "Transformer": [
-        "from aiayn.workbook import one_page\n"
-        "class Transformer(one_page.Transformer): pass"
+        "from aiayn import one_page\nclass Transformer(one_page.Transformer): pass"
     ],
     "smoothed_loss": [
         "def smoothed_loss(x, y, s): return torch.nn.functional.cross_entropy("

@@ -7,11 +7,11 @@ import pytest
 import torch
 
 import aiayn
+from aiayn import one_page
 from aiayn.data import tokenizer
 from aiayn.data.examples import Example, encode_sentence, make_batch
 from aiayn.training.loss import smoothed_loss
 from aiayn.training.schedule import paper_peak, paper_schedule
-from aiayn.workbook import one_page
 from aiayn.workbook.weights import with_weights_of
 from helpers import small_model
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 import torch.nn.functional as F
 
-from aiayn.workbook.one_page import END, START, attention, positional_encoding
+from aiayn.one_page import END, START, attention, positional_encoding
 
 
 def attention_backward(query, key, value, mask, upstream):

@@ -1,1 +1,0 @@
-# Do not edit: tools/export.py writes this file from the notebooks in book/.

@@ -1,0 +1,144 @@
+"""From text to text: a model, its tokenizer and a search, in one."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self, overload
+
+from torch import nn
+
+from aiayn.corpora.loading import CorpusSpec
+from aiayn.data.tokenizer import Tokenizer
+from aiayn.hardware import pick_device
+from aiayn.interop.opening import into, open_model
+from aiayn.scoring import Scores, score
+from aiayn.storage.files import require_empty
+from aiayn.storage.model_folder import ModelInfo, save_model
+from aiayn.translator.held_out import pairs_to_score
+from aiayn.translator.lines import check_lines, translate_lines
+from aiayn.translator.studying import (
+    Candidate,
+    Likelihood,
+    best_translations,
+    draw_translations,
+    likelihood,
+    look_inside,
+)
+from aiayn.viz.attention_view import AttentionView
+
+
+@dataclass(repr=False)
+class Translator:
+    """A trained model that turns text into text (chapter 20).
+
+    Get one from `Translator.load` or `aiayn.train`. It takes strings, not tensors.
+    """
+
+    model: nn.Module
+    tokenizer: Tokenizer
+    info: ModelInfo = field(default_factory=ModelInfo)
+
+    @classmethod
+    def load(
+        cls,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        device: str = "auto",
+        tgt: str | None = None,
+    ) -> Self:
+        """Open a model or run folder; by default, the bundled English-German model.
+
+        The names "everyday", "bundled" and "toy" give the packaged models, and
+        "hf:google-t5/t5-small" downloads T5 (chapter 27). `tgt` chooses the language
+        of a model that has several.
+        """
+        model, tokenizer, info = open_model(folder)
+        info = info if tgt is None else into(info, tgt)
+        return cls(model.to(pick_device(device)), tokenizer, info)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write a model folder. The folder must be new or empty.
+
+        A model that the folder would not rebuild is refused: see `aiayn.register`.
+        """
+        path = Path(folder).expanduser()
+        require_empty(path)
+        save_model(path, *self.parts())
+
+    @overload
+    def translate(self, text: str, *, beam: int | None = None) -> str: ...
+    @overload
+    def translate(self, text: list[str], *, beam: int | None = None) -> list[str]: ...
+    def translate(
+        self, text: str | list[str], *, beam: int | None = None
+    ) -> str | list[str]:
+        """Translate a list of lines into a list, or a string, line by line, into one.
+
+        `beam=1` is greedy search. A translation that is in doubt gets a warning.
+        """
+        if hasattr(text, "columns") or isinstance(text, Mapping):
+            raise TypeError("translate takes text or lines: give it one column")
+        lines = text.split("\n") if isinstance(text, str) else list(text)
+        check_lines(lines, self.model, self.tokenizer)
+        outputs, doubts = translate_lines(lines, *self.parts(), beam)
+        for message in doubts:
+            warnings.warn(message, stacklevel=2)
+        return "\n".join(outputs) if isinstance(text, str) else outputs
+
+    def evaluate(self, pairs: CorpusSpec, *, beam: int | None = None) -> Scores:
+        """Translate each pair's source, and score by its raw target (chapter 18).
+
+        Takes what `train` takes. Of a named corpus, or of the files that the model was
+        trained on, it scores the test split.
+        """
+        pairs = pairs_to_score(pairs, self.info)
+        outputs, _ = translate_lines([pair[0] for pair in pairs], *self.parts(), beam)
+        return score(outputs, [target for _, target in pairs])
+
+    def hypotheses(
+        self, sentence: str, n: int = 5, *, beam: int | None = None
+    ) -> list[Candidate]:
+        """Return the n best translations of one sentence, best first.
+
+        Each has `text`, and the search's `score`, after its length penalty.
+        """
+        check_lines([sentence], self.model, self.tokenizer)
+        return best_translations(sentence, n, *self.parts(), beam)
+
+    def score(self, source: str, target: str) -> Likelihood:
+        """Return the log-probability of a translation.
+
+        `total` includes the end token, and `tokens` pairs each piece with its share.
+        """
+        check_lines([source], self.model, self.tokenizer)
+        return likelihood(source, target, *self.parts())
+
+    def sample(
+        self,
+        sentence: str,
+        n: int = 5,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        top_p: float = 1.0,
+        seed: int = 0,
+    ) -> list[str]:
+        """Draw n translations of one sentence at random (chapter 25)."""
+        check_lines([sentence], self.model, self.tokenizer)
+        controls: dict[str, Any] = {"top_k": top_k, "top_p": top_p}
+        return draw_translations(
+            sentence, n, *self.parts(), seed, temperature=temperature, **controls
+        )
+
+    def attention(self, text: str, *, beam: int | None = None) -> AttentionView:
+        """Translate a short text, and return where the model looked while it did.
+
+        The result's `encoder`, `decoder` and `cross` are arrays of (layers, heads,
+        queries, keys). In a notebook it shows itself as a viewer (chapter 21).
+        """
+        return look_inside(text, *self.parts(), beam)
+
+    def parts(self) -> tuple[nn.Module, Tokenizer, ModelInfo]:
+        """Return the model, the tokenizer and the record."""
+        return self.model, self.tokenizer, self.info

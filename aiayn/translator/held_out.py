@@ -1,0 +1,60 @@
+"""Choose the pairs on which to score a model."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from aiayn.corpora.headings import meaning
+from aiayn.corpora.loading import load_corpus
+from aiayn.corpora.readers import Pair
+from aiayn.corpora.splits import Corpus
+from aiayn.storage.model_folder import ModelInfo
+
+
+def load_for(
+    spec: Any,
+    info: ModelInfo,
+    src: str | None = None,
+    tgt: str | None = None,
+    encoding: str = "utf-8",
+) -> Corpus:
+    """Load a corpus in a model's languages, unless others are named."""
+    load = partial(load_corpus, spec, encoding=encoding)
+    if info.columns not in ((), info.languages) and not (src or tgt):
+        with suppress(ValueError, OSError):  # the columns that training was told of
+            corpus = load(src=info.columns[0], tgt=info.columns[1])
+            known = (info.corpus_sha256, info.seen_sha256)
+            if "all" in corpus.readers and corpus.fingerprint() in known:
+                return corpus
+    if info.languages == ("source", "target"):
+        return load(src=src, tgt=tgt)
+    return load(src=src or info.languages[0], tgt=tgt or info.languages[1])
+
+
+def usual_split(corpus: Corpus, infos: Sequence[ModelInfo]) -> str:
+    """Return the split that none of these models has trained on."""
+    if "all" not in corpus.readers:
+        return "test"
+    if any(corpus.fingerprint() == info.seen_sha256 for info in infos):
+        warnings.warn("the model trained on every one of these pairs", stacklevel=1)
+    own = any(corpus.fingerprint() == info.corpus_sha256 for info in infos)
+    return "test" if own else "all"
+
+
+def pairs_to_score(spec: Any, info: ModelInfo) -> list[Pair]:
+    """Return the pairs of a corpus, a DataFrame or a list."""
+    if isinstance(spec, str | os.PathLike):
+        corpus = load_for(spec, info)
+        return corpus.split(usual_split(corpus, [info]))
+    if hasattr(spec, "itertuples"):
+        if len(spec.columns) != 2 or any(meaning(str(name)) for name in spec.columns):
+            return load_for(spec, info).split("all")
+        spec = spec.itertuples(index=False)
+    pairs = list(spec)
+    for number, pair in enumerate(pairs, start=1):
+        if isinstance(pair, str | Mapping) or len(pair) != 2:
+            raise ValueError(f"pair {number} is not two strings: {pair!r:.80}")
+    return pairs
