@@ -1,4 +1,9 @@
-"""Exercises that mark themselves, and say what is wrong."""
+"""Exercises that mark themselves, and say what is wrong.
+
+An exercise in the book has three cells. A folded one lists the cases. In the next, the
+reader writes a function and calls `check`. The last, also folded, calls `verify` on the
+solution and on a wrong answer, so every run of the book also tests its exercises.
+"""
 
 import copy
 import dis
@@ -32,7 +37,7 @@ def tensor_difference(got: Any, expected: Tensor, tolerance: float) -> str:
 
 
 def difference(got: Any, expected: Any, tolerance: float) -> str:
-    """Say how `got` differs from `expected`, or return "" if it does not."""
+    """Describe the first difference in type, shape or value, or return "" if none."""
     if isinstance(expected, Tensor):
         return tensor_difference(got, expected, tolerance)
     if isinstance(expected, float) and isinstance(got, int | float | Tensor):
@@ -71,7 +76,7 @@ class Case:
         except Exception as error:
             return f"{self.about}: it raised {type(error).__name__}: {error}"
         found = difference(got, self.expect, self.tolerance)
-        if not self.arguments:
+        if not self.arguments:  # a question for pencil and paper: hide the answer
             found = re.sub(", but (there )?should be .*", ", which is not right", found)
         return found and f"{self.about}: {found}"
 
@@ -112,7 +117,10 @@ def recording(calls: list[Call], function: Callable[..., Any]) -> Iterator[None]
 
 
 class Rule(NamedTuple):
-    """A demand on how an answer is found, and a test of its calls, its own first."""
+    """A demand on how an answer is found, which its values alone cannot show.
+
+    `holds` is given the call to the reader's function, and then each call that it made.
+    """
 
     demand: str
     holds: Callable[[list[Call]], Any]
@@ -124,6 +132,7 @@ def without(demand: str, *names: str) -> Rule:
 
 
 def has_no_loop(calls: list[Call]) -> bool:
+    """Say whether the reader's function and its helpers have no loop in them."""
     codes = [call.code for call in calls if call.code]
     own = {code for code in codes if code.co_filename == codes[0].co_filename}
     steps = (step for code in own for step in dis.get_instructions(code))
@@ -141,15 +150,16 @@ class Exercise:
         self.cases, self.rule = cases, rule
 
     def first_problem(self, function: Callable[..., Any]) -> str:
+        """Describe the first wrong answer, or else a broken rule, or return ""."""
         problems = (case.problem(function) for case in self.cases)
-        return next(filter(None, problems), "") or self.broken_rule(function)
-
-    def broken_rule(self, function: Callable[..., Any]) -> str:
-        for case in self.cases if self.rule else ():
+        problem = next(filter(None, problems), "")
+        if problem or not self.rule:
+            return problem
+        for case in self.cases:
             calls: list[Call] = []
             with recording(calls, function):
                 case.problem(function)
-            if self.rule and not self.rule.holds(calls):
+            if not self.rule.holds(calls):
                 return f"the answer is right, but you must {self.rule.demand}"
         return ""
 
@@ -165,7 +175,7 @@ class Exercise:
     def verify(
         self, solution: Callable[..., Any], *, rejects: Callable[..., Any]
     ) -> None:
-        """Assert that the book's solution passes, and that a tempting slip fails."""
+        """Assert that the book's solution passes, and that a likely mistake fails."""
         problem = self.first_problem(solution)
         assert not problem, f"the solution fails: {problem}"
         assert self.first_problem(rejects), "the cases accept a wrong answer"

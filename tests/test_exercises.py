@@ -27,7 +27,7 @@ def test_a_check_says_what_is_wrong_and_never_raises(capsys, attempt, verdict):
     assert verdict in capsys.readouterr().out
 
 
-def test_cases_that_accept_a_slip_fail_the_book():
+def test_cases_that_accept_a_mistake_fail_the_book():
     with pytest.raises(AssertionError, match="accept a wrong answer"):
         EXERCISE.verify(lambda x: x * 2, rejects=lambda x: x + 1)
 

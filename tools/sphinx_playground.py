@@ -17,7 +17,7 @@ from browser_weights import write_models
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from aiayn.viz.viewer import LAYOUT, SCRIPT
+from aiayn.viz.attention_view import LAYOUT, SCRIPT
 
 ROOT = Path(__file__).parents[1]
 IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)

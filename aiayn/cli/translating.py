@@ -39,7 +39,7 @@ def input_lines(args: argparse.Namespace) -> list[str]:
 
 def write_viewers(translator: Any, lines: list[str], args: argparse.Namespace) -> None:
     from aiayn.translator.typography import is_copied
-    from aiayn.viz.viewer import whole_page
+    from aiayn.viz.attention_view import whole_page
 
     viewers = []
     for number, line in enumerate(lines, start=1):

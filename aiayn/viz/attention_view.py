@@ -1,14 +1,49 @@
-"""A translation's attention weights, as arrays, as a figure and in the viewer."""
+"""A translation's attention weights, as arrays, as a figure and in the viewer.
 
+The viewer is HTML that carries its own data and code, so it needs no network and no
+running notebook. viewer.html is its layout and viewer.js its behaviour, and the
+playground runs the same two files. Each viewer is built in a shadow root, so several
+can share a page, and neither the page's styles nor MathJax can reach in.
+"""
+
+import html
+import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aiayn.checks import require_choice
-from aiayn.viz.viewer import viewer_html, whole_page
+
+LAYOUT = (files("aiayn") / "viz" / "viewer.html").read_text(encoding="utf-8")
+SCRIPT = (files("aiayn") / "viz" / "viewer.js").read_text(encoding="utf-8")
+
+
+def viewer_html(kinds: dict[str, dict[str, Any]]) -> str:
+    """Return one viewer. Each kind has queries, keys, a role and weights per 1,000.
+
+    The weights are nested lists: layers, each layer's heads, queries, keys. The data
+    travels as JSON in an attribute, escaped so that no token can end it early.
+    """
+    data = json.dumps({"layout": LAYOUT, "kinds": kinds}, separators=(",", ":"))
+    notice = "The attention viewer needs JavaScript. In Jupyter, trust the notebook."
+    return (
+        f'<div data-viewer="{html.escape(data)}">{notice}</div>'
+        f"<script>(() => {{{SCRIPT}}})();</script>"
+    )
+
+
+def whole_page(viewers: Iterable[str]) -> str:
+    """Return a page that holds some viewers, to be saved as UTF-8."""
+    head = (
+        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Attention</title>'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    )
+    return head + "<br>".join(viewers) + "</html>"
 
 
 @dataclass(repr=False, eq=False)
@@ -24,7 +59,11 @@ class AttentionView:
     cross: np.ndarray  # written by source
 
     def axes(self) -> dict[str, tuple[list[str], list[str]]]:
-        """Return the queries and the keys of each kind of attention."""
+        """Return the queries and the keys of each kind of attention.
+
+        A decoder position reads one token and writes the next. Its query is named
+        after the token that it writes, since that is what it is looking for.
+        """
         kinds = {
             "encoder": (self.source, self.source),
             "decoder": (self.written, self.read),
@@ -45,7 +84,7 @@ class AttentionView:
         """Return a matplotlib figure of one head, or by default of their mean."""
         import matplotlib.pyplot as plt
 
-        from aiayn.viz.fonts import drawable
+        from aiayn.viz.style import drawable
 
         require_choice("kind", kind, self.axes())
         (queries, keys), heads = self.axes()[kind], self.layers(kind)[layer]

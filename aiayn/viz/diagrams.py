@@ -1,4 +1,7 @@
-"""Boxes and arrows, for drawing a model with code."""
+"""Boxes and arrows, for drawing a model with code.
+
+The unit is the inch, so that a box and the text in it keep their proportions.
+"""
 
 from typing import NamedTuple
 
@@ -57,11 +60,5 @@ def arrow(ax: Axes, *points: Point, colour: str = INK) -> None:
     """Draw an arrow from the first point to the last, by way of those between."""
     xs, ys = zip(*points[:-1])
     ax.plot(xs, ys, color=colour, linewidth=1.2, zorder=1)
-    style = {
-        "arrowstyle": "-|>",
-        "color": colour,
-        "lw": 1.2,
-        "shrinkA": 0,
-        "shrinkB": 0,
-    }
+    style = dict(arrowstyle="-|>", color=colour, lw=1.2, shrinkA=0, shrinkB=0)
     ax.annotate("", points[-1], points[-2], arrowprops=style)

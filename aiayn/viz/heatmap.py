@@ -22,6 +22,7 @@ def heatmap(
     """Draw a matrix: in blues from 0 to `top`, and in reds where it is negative.
 
     `numbers` is a format, such as ".2f", in which to write each value on its square.
+    White is always zero. A label such as `$x$` is shown as it is, not as mathematics.
     """
     grid = torch.as_tensor(values).detach().float().cpu()
     top = top or float(grid.nan_to_num(0, 0, 0).abs().max()) or 1.0

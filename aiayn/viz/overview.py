@@ -1,4 +1,7 @@
-"""A small map of the Transformer, with the part under construction in colour."""
+"""A small map of the Transformer, with the part under construction in colour.
+
+It leaves out the norms and the residual connections around each sub-layer.
+"""
 
 from aiayn.checks import require_choice
 from aiayn.viz.diagrams import arrow, box, canvas

@@ -6,7 +6,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-from aiayn.viz.fonts import drawable
+from aiayn.viz.style import drawable
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from selenium.webdriver.support.select import Select
 
 from aiayn.cli import main
 from aiayn.data.espancanese import EXAMPLE
-from aiayn.viz.viewer import viewer_html, whole_page
+from aiayn.viz.attention_view import viewer_html, whole_page
 from helpers import ROOT
 
 SOURCE, TARGET = EXAMPLE
@@ -144,7 +144,7 @@ def test_markup_in_a_token_is_shown_as_text(browser, toy, tmp_path):
 
 
 def test_the_viewer_works_in_the_rendered_book(browser):
-    page = ROOT / "_build/html/book/appendix_viewer.html"
+    page = ROOT / "_build/html/book/20_translator.html"
     if not page.exists():
         pytest.skip("run `make book` first")
     [find] = viewers(browser, page)
