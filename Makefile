@@ -40,7 +40,7 @@ lint-js: node_modules/.package-lock.json
 test: lint book
 	$(PYTEST) --dist loadfile
 	$(PYTEST) --dist loadfile --nbval-lax --nbval-current-env $(filter-out $(LONG),$(NOTEBOOKS))
-	@set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; mkdir "$$out/book"; \
+	@set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; mkdir -p "$$out/book/appendix"; \
 	printf '%s\n' $(LONG) | OMP_NUM_THREADS=1 xargs -t -P 2 -I NOTEBOOK \
 		$(PAPERMILL) --cwd "$$out" -p scale smoke NOTEBOOK "$$out/NOTEBOOK"
 
@@ -60,7 +60,6 @@ export:
 # Give every notebook its Colab link and set-up cell: `make address URL=https://github.com/OWNER/NAME`.
 address:
 	$(PYTHON) tools/address.py $(URL)
-	$(PYTHON) tools/export.py
 
 # Execute notebooks in place: all of them, or `make notebooks ONLY=book/08_attention.ipynb`.
 notebooks: .venv/test-installed address export

@@ -19,13 +19,13 @@ parse:
 sphinx:
   extra_extensions: [sphinx-mathjax-offline] # Maths renders without a network.
   local_extensions:
-    sphinx_api: tools
-    sphinx_cells: tools
-    sphinx_folds: tools
-    sphinx_links: tools
-    sphinx_playground: tools
-    sphinx_search: tools
-    sphinx_wrapping: tools
+    sphinx_extensions.api: tools
+    sphinx_extensions.cells: tools
+    sphinx_extensions.folds: tools
+    sphinx_extensions.links: tools
+    sphinx_extensions.playground: tools
+    sphinx_extensions.search: tools
+    sphinx_extensions.wrapping: tools
   recursive_update: true
   config:
     html_static_path: [book/_static]

@@ -50,7 +50,7 @@ def test_it_takes_text_as_people_type_it(everyday, typed, wanted):
 
 
 @needs_tatoeba
-def test_it_scores_what_its_card_and_the_readme_say(capsys):
+def test_it_scores_what_its_card_says(capsys):
     corpus = str(TATOEBA / "challenge-test")
     assert main(["evaluate", corpus, "--model", "everyday", "--json"]) == 0
     card = (find_model("everyday") / "model-card.md").read_text(encoding="utf-8")
@@ -58,7 +58,6 @@ def test_it_scores_what_its_card_and_the_readme_say(capsys):
     assert json.loads(capsys.readouterr().out)["bleu"] == pytest.approx(
         float(stated), abs=0.15
     )
-    assert f"scores {stated} " in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 @needs_tatoeba

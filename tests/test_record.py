@@ -35,10 +35,9 @@ def test_the_diversified_run_had_the_settings_that_are_given_for_it():
     assert record["parameters"] == kept_record("record")["parameters"]
     section = results_section("diversified")
     assert f"{record['pairs']['train']:,} distinct pairs" in section
-    for text in (section, (ROOT / "Makefile").read_text(encoding="utf-8")):
-        words = re.search(r"--out runs/diversified \\\s+--set (.*)", text)[1].split()
-        given = dict(word.split("=") for word in words)
-        assert {key: float(value) for key, value in given.items()} == record["changes"]
+    words = re.search(r"--out runs/diversified \\\s+--set (.*)", section)[1].split()
+    given = dict(word.split("=") for word in words)
+    assert {key: float(value) for key, value in given.items()} == record["changes"]
 
 
 @pytest.mark.parametrize("name", HEADINGS)

@@ -15,6 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from address import notebooks
+
 ROOT = Path(__file__).resolve().parents[1]
 CONDA = ["python=3.13", "pytorch-cpu=2.10", "numpy=2.1.3", "pip"]
 PINNED = ["datasets==4.8.5", "matplotlib==3.10.0", "sentencepiece==0.2.2"]
@@ -75,12 +77,11 @@ def main() -> None:
         clone = Path(name)
         subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
         run(prefix, clone / "tools/address.py", clone.as_uri())
-        run(prefix, clone / "tools/export.py")
         run(prefix, "-m", "aiayn", "workbook", "book", folder=clone)
-        for notebook in sorted(clone.glob("book/*.ipynb")):
-            if notebook.name.startswith(tuple(args.patterns)):
-                seconds = run_alone(prefix, notebook)
-                print(f"{notebook.stem:28} {seconds:4.0f} s", flush=True)
+        for notebook in notebooks(clone):
+            page = notebook.relative_to(clone / "book").with_suffix("").as_posix()
+            if page.startswith(tuple(args.patterns)):
+                print(f"{page:28} {run_alone(prefix, notebook):4.0f} s", flush=True)
 
 
 if __name__ == "__main__":

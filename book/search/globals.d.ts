@@ -1,4 +1,4 @@
-// What tools/sphinx_search.py and the search page put before the modules.
+// What tools/sphinx_extensions/search.py and the search page put before the modules.
 
 /** One possible result. */
 interface Entry {

@@ -58,24 +58,24 @@ export function completions(term) {
  * Whether so many added, lost, wrong or swapped letters turn one word into the other.
  * @param {string} a
  * @param {string} b
- * @param {number} slips
+ * @param {number} edits
  * @returns {boolean}
  */
-function within(a, b, slips) {
+function within(a, b, edits) {
   if (a === b) return true;
-  if (!slips || Math.abs(a.length - b.length) > slips) return false;
-  if (a[0] === b[0]) return within(a.slice(1), b.slice(1), slips);
+  if (!edits || Math.abs(a.length - b.length) > edits) return false;
+  if (a[0] === b[0]) return within(a.slice(1), b.slice(1), edits);
   const skips = [
     [0, 1],
     [1, 0],
     [1, 1],
   ];
   if (a[0] === b[1] && a[1] === b[0]) skips.push([2, 2]);
-  return skips.some(([i, j]) => within(a.slice(i), b.slice(j), slips - 1));
+  return skips.some(([i, j]) => within(a.slice(i), b.slice(j), edits - 1));
 }
 
 /** The book's stems of which this may be a misspelling. @param {string} term */
 export function corrections(term) {
-  const slips = term.length < 4 ? 0 : term.length < 8 ? 1 : 2;
-  return [...SCORES.keys()].filter((other) => within(term, other, slips));
+  const edits = term.length < 4 ? 0 : term.length < 8 ? 1 : 2;
+  return [...SCORES.keys()].filter((other) => within(term, other, edits));
 }

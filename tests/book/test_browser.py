@@ -193,12 +193,13 @@ def test_clicking_a_row_of_positions_turns_the_clocks(browser, visit):
     assert shown == pytest.approx(wanted.tolist(), abs=0.51)
 
 
-def test_each_step_of_the_beam_extends_drafts_that_were_kept(browser, visit):
+def test_each_step_of_the_beam_extends_hypotheses_that_were_kept(browser, visit):
     visit("book/17_beam_search.html")
     find, kept = flipbook(browser), [""]
     for _ in range(int(find("#slider")[0].get_property("max")) + 1):
-        drafts = [bar.text.partition("\n")[0] for bar in find(".bar")]
-        assert len(drafts) == 6 and all(d.startswith(tuple(kept)) for d in drafts)
-        kept = drafts[:3]
+        hypotheses = [bar.text.partition("\n")[0] for bar in find(".bar")]
+        assert len(hypotheses) == 6
+        assert all(text.startswith(tuple(kept)) for text in hypotheses)
+        kept = hypotheses[:3]
         find("#on")[0].send_keys(Keys.ENTER)
     assert kept[0].endswith("</s>")

@@ -12,7 +12,7 @@ from myst_parser.mdit_to_docutils.base import default_slugify
 from helpers import ROOT
 
 BOOK = ROOT / "book"
-LINK = re.compile(r"\]\((\w+\.ipynb)(?:#([^)]+))?\)")
+LINK = re.compile(r"\]\(([\w/]+\.ipynb)(?:#([^)]+))?\)")
 LISTED = Path(__file__).with_name("standard_terms.txt").read_text(encoding="utf-8")
 STANDARD = re.findall(r"\w[^,\n]*", re.sub(r"#.*", "", LISTED))
 
@@ -38,7 +38,7 @@ ENTRIES = read_entries()
 def prose(notebook: str) -> str:
     cells = nbformat.read(BOOK / notebook, as_version=4).cells
     text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    return re.sub(r"<span id=.*?</span>|(?<=\])\(.*?\)", "", text)  # no addresses
+    return re.sub(r"(?<=\])\(.*?\)", "", text)  # no addresses
 
 
 def section(notebook: str, slug: str) -> str:

@@ -5,12 +5,19 @@ import re
 import nbformat
 import papermill
 import pytest
+from address import notebooks
 
 from aiayn.corpora.loading import load_corpus
 from helpers import ROOT, needs_multi30k
 
-PATHS = sorted((ROOT / "book").glob("*.ipynb"))
-BOOK = {path.stem: nbformat.read(path, as_version=4).cells for path in PATHS}
+
+def name_of(path):
+    return path.relative_to(ROOT / "book").with_suffix("").as_posix()
+
+
+BOOK = {
+    name_of(path): nbformat.read(path, as_version=4).cells for path in notebooks(ROOT)
+}
 CHAPTERS = [name for name in BOOK if name[:2].isdigit()]
 
 

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 
 import nbformat
+from address import notebooks
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from helpers import ROOT
 
-# Headings, the tags round a hint, and the links and anchors that hold no prose.
+# Headings, the tags round a hint, and the links that hold no prose.
 LABEL = re.compile(
-    r"^(#+ .*|<details><summary>\w+</summary>|</details>|<span id=\S+></span>"
-    r"|\[Open in Colab\]\(.*\))$",
+    r"^(#+ .*|<details><summary>\w+</summary>|</details>|\[Open in Colab\]\(.*\))$",
     re.MULTILINE,
 )
 EQUATION = re.compile(r"\$\$.*?\$\$", re.DOTALL)  # a formula has only one spelling
@@ -26,15 +26,15 @@ def paragraphs(cells):
 
 def repeats(book):
     """Map each paragraph that is in several notebooks to their names."""
-    homes = defaultdict(list)
+    places = defaultdict(list)
     for name, cells in book.items():
         for text in paragraphs(cells):
-            homes[text].append(name)
-    return {text: names for text, names in homes.items() if len(names) > 1}
+            places[text].append(name)
+    return {text: names for text, names in places.items() if len(names) > 1}
 
 
 def test_no_paragraph_stands_in_two_notebooks():
-    paths = sorted((ROOT / "book").glob("*.ipynb"))
+    paths = notebooks(ROOT)
     book = {path.stem: nbformat.read(path, as_version=4).cells for path in paths}
     assert book and not repeats(book)
 

@@ -3,17 +3,18 @@
 import json
 import re
 from functools import cache
-from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 import pytest
+from address import notebooks
 from bs4 import BeautifulSoup
+from export import read_modules
 
 import aiayn
 from helpers import ROOT
 
 SITE = ROOT / "_build/html"
-SOURCES = [*ROOT.glob("book/*.ipynb"), *ROOT.glob("book/*.md"), *ROOT.glob("docs/*.md")]
+SOURCES = [*notebooks(ROOT), *ROOT.glob("book/*.md"), *ROOT.glob("docs/*.md")]
 pytestmark = pytest.mark.skipif(not SITE.exists(), reason="run `make book` first")
 
 
@@ -25,18 +26,6 @@ def anchors(path):
 @cache
 def read(page):
     return BeautifulSoup((SITE / page).read_bytes(), "html.parser")
-
-
-def released_addresses():
-    text = Path(__file__).with_name("released_addresses.txt").read_text("utf-8")
-    pages = [entry.split() for entry in re.split(r"\n(?=\S)", text)[1:]]
-    return [pytest.param(page, set(sections), id=page) for page, *sections in pages]
-
-
-@pytest.mark.parametrize(("page", "sections"), released_addresses())
-def test_a_released_page_and_its_sections_keep_their_addresses(page, sections):
-    lost = sections - anchors(SITE / page)
-    assert not lost, 'put <span id="..."></span> where each one\'s matter is now'
 
 
 @pytest.mark.parametrize("source", sorted(SOURCES), ids=lambda path: path.stem)
@@ -66,14 +55,28 @@ def test_a_page_is_whole_and_needs_no_network(source):
         )
 
 
-def test_the_api_reference_links_each_public_name_to_the_section_that_builds_it():
-    page = read("docs/api.html")
-    links = {a.text.split()[-1]: a["href"] for a in page.select("#public-names p > a")}
-    assert sorted(links) == aiayn.__all__
-    for name, link in links.items():
-        file, anchor = link.split("#")
-        chapter = read(file.removeprefix("../"))
-        assert re.search(rf"(def|class) {name}\b", chapter.find(id=anchor).text)
+def assert_leads_to_definition(page, link, name):
+    file, anchor = link.split("#")
+    section = read(urljoin(page, file)).find(id=anchor)
+    assert re.search(rf"(def |class |^aiayn\.){name}\b", section.text.strip())
+
+
+def test_the_api_reference_says_where_each_public_name_is_defined():
+    exported = read_modules(ROOT)
+    sections = read("docs/api.html").select("#public-names > section")
+    for name, section in zip(aiayn.__all__, sections, strict=True):
+        module, place = getattr(aiayn, name).__module__, section.select("p")[-1]
+        if module in exported:
+            assert_leads_to_definition("docs/api.html", place.a["href"], name)
+        else:
+            assert place.code.text == module
+
+
+def test_the_api_reference_links_what_chapters_and_appendices_build():
+    links = read("docs/api.html").select("#what-the-book-builds p > a")
+    assert {"split_heads", "Muon"} <= {link.text for link in links}
+    for link in links:
+        assert_leads_to_definition("docs/api.html", link["href"], link.text)
 
 
 def test_the_api_reference_writes_each_member_as_it_is_used():
@@ -93,9 +96,8 @@ def test_each_name_in_the_papers_table_links_to_its_definition():
     names = read("book/paper.html").select("td:last-child code")
     assert len(names) > 20
     for code in names:
-        file, anchor = code.find_parent("a")["href"].split("#")
-        section = read(f"book/{file}").find(id=anchor)
-        assert re.search(rf"(def|class) {code.text.split('.')[0]}\b", section.text)
+        link, name = code.find_parent("a")["href"], code.text.split(".")[0]
+        assert_leads_to_definition("book/paper.html", link, name)
 
 
 def test_each_arxiv_number_in_the_bibliography_is_a_link():

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from browser_weights import write_model
-from sphinx_playground import write_playground
+from sphinx_extensions.browser_weights import write_model
+from sphinx_extensions.playground import write_playground
 
 from aiayn.data.espancanese import make_pairs
 from aiayn.data.tokenizer import tidy
@@ -32,27 +32,27 @@ ODDITIES = [*ODD_WORDS.split(), *"\t\n\u00a0\x1c\x85\x00", "  ", "a" * 40, "anan
 
 
 def sentences(count):
-    dice, found = random.Random(0), {}
+    rng, found = random.Random(0), {}
     while len(found) < count:
         *words, ending = (
-            dice.choice(part.split("|")) for part in (SUBJECTS, VERBS, OBJECTS, ENDINGS)
+            rng.choice(part.split("|")) for part in (SUBJECTS, VERBS, OBJECTS, ENDINGS)
         )
         text = " ".join(words) + ending
-        found[text.lower() if dice.random() < 0.15 else text] = None
+        found[text.lower() if rng.random() < 0.15 else text] = None
     return list(found)
 
 
 def varied_lines(count, tokenizer):
     """Sentences, jumbles of the vocabulary, and both with odd characters put in."""
-    dice = random.Random(1)
+    rng = random.Random(1)
     lines = sentences(count // 2)
     while len(lines) < count:
-        ids = dice.choices(range(260, tokenizer.vocab_size), k=dice.randrange(1, 25))
+        ids = rng.choices(range(260, tokenizer.vocab_size), k=rng.randrange(1, 25))
         lines.append(tokenizer.decode(ids))
-    for index in dice.sample(range(count), count // 2):
-        for _ in range(dice.randrange(1, 4)):
-            odd = dice.choice([*ODDITIES, *map(chr, dice.sample(range(0x3100), 9))])
-            at = dice.randrange(len(lines[index]) + 1)
+    for index in rng.sample(range(count), count // 2):
+        for _ in range(rng.randrange(1, 4)):
+            odd = rng.choice([*ODDITIES, *map(chr, rng.sample(range(0x3100), 9))])
+            at = rng.randrange(len(lines[index]) + 1)
             lines[index] = lines[index][:at] + odd + lines[index][at:]
     return lines
 
@@ -105,10 +105,10 @@ def test_tokens_equal_pythons_on_1000_varied_lines(each, model, request):
 
 
 def test_any_ids_decode_as_in_python_even_broken_bytes(each, everyday):
-    dice, tokenizer = random.Random(2), everyday.tokenizer
+    rng, tokenizer = random.Random(2), everyday.tokenizer
     rows = [tokenizer.encode(line) for line in varied_lines(300, tokenizer)]
-    rows += [[i for i in row if dice.random() < 0.7] for row in rows]
-    rows += [dice.choices(range(4, 300), k=12) for _ in range(300)]
+    rows += [[i for i in row if rng.random() < 0.7] for row in rows]
+    rows += [rng.choices(range(4, 300), k=12) for _ in range(300)]
     wanted = [tidy(tokenizer.decode(row)) for row in rows]
     assert each("t.tokenizer.decode(x)", rows) == wanted
 

@@ -5,16 +5,18 @@ code, and arXiv numbers lead to their papers.
 """
 
 import re
-from pathlib import Path
 
 from docutils import nodes
+from export import read_modules
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
-from sphinx_api import definitions, read_modules
+
+import aiayn
+
+from .api import ROOT, sections
 
 ARXIV = re.compile(r"(arXiv:\d{4}\.\d{4,5})")
-ANCHORS = re.compile(r'(\s*<span id="[^"]+"></span>)+')
 
 
 class AnchorTerms(SphinxTransform):
@@ -37,15 +39,16 @@ class AnchorTerms(SphinxTransform):
 
 
 def link_names(app: Sphinx, name: str, source: list[str]) -> None:
-    """Link each name in the paper's table to the section that defines it."""
+    """Link each name in the paper's table to its section, or else to the reference."""
     if name != "book/paper":
         return
-    modules = read_modules(Path(app.srcdir, "book")).values()
+    links = {n: f"../docs/api.md#aiayn{n.lower()}" for n in aiayn.__all__}
     # Where two modules define a name, the earlier chapter's is meant.
-    homes = {n.name: at for m in reversed(modules) for n, at in definitions(m)}
+    for module in reversed(read_modules(ROOT).values()):
+        links |= sections(module)
     source[0] = re.sub(
         r"(?<!\[)`(\w+)[\w.]*`",
-        lambda code: f"[{code[0]}]({homes[code[1]]})" if code[1] in homes else code[0],
+        lambda code: f"[{code[0]}]({links[code[1]]})" if code[1] in links else code[0],
         source[0],
     )
 
@@ -61,16 +64,8 @@ def link_arxiv(app: Sphinx, doctree: nodes.document, name: str) -> None:
             text.parent.replace(text, parts)
 
 
-def unwrap_anchors(app: Sphinx, doctree: nodes.document) -> None:
-    """Let a line of `<span id="old-heading"></span>` take no room as a paragraph."""
-    for paragraph in list(doctree.findall(nodes.paragraph)):
-        if ANCHORS.fullmatch(html := paragraph.astext()):
-            paragraph.replace_self(nodes.raw("", html, format="html"))
-
-
 def setup(app: Sphinx) -> dict[str, bool]:
     app.add_transform(AnchorTerms)
     app.connect("source-read", link_names)
-    app.connect("doctree-read", unwrap_anchors)
     app.connect("doctree-resolved", link_arxiv)
     return {"parallel_read_safe": True}

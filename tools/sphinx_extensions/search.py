@@ -13,9 +13,10 @@ from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup, Tag
 from sphinx.application import Sphinx
-from sphinx_playground import join_modules
 
-ROOT = Path(__file__).parents[1]
+from .playground import join_modules
+
+ROOT = Path(__file__).parents[2]
 SYMBOLS = {"sqrt": "√", "top": "T", "times": "×", "cdot": "·", "infty": "∞"}
 TYPEFACES = re.compile(r"\\(text|math[a-z]+|operatorname|left|right)\b|\\\W|[{}]")
 

@@ -1,8 +1,8 @@
 """A Sphinx extension that puts the live translator into the rendered book.
 
-It writes the browser's weights, and joins the modules in book/playground into one plain
-script, since a page that is opened from a disk may not load modules.
-`python tools/sphinx_playground.py` does the same for a book that is already built.
+It writes the browser's weights, and joins the modules in aiayn/playground into one
+plain script, since a page that is opened from a disk may not load modules. For a book
+that is already built, `python -m tools.sphinx_extensions.playground` does the same.
 """
 
 import json
@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from browser_weights import write_models
 from docutils import nodes
 from sphinx.application import Sphinx
 
 from aiayn.viz.attention_view import LAYOUT, SCRIPT
 
-ROOT = Path(__file__).parents[1]
+from .browser_weights import write_models
+
+ROOT = Path(__file__).parents[2]
 IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
 EXPORT = re.compile(r"^export (?=(?:async )?\w+ (\w+))", re.MULTILINE)
 PAGES = ("book/index", "book/playground")
@@ -57,7 +58,7 @@ def write_playground(folder: Path) -> None:
         f"const CARDS = {json.dumps(write_models(folder))};",
         f"const VIEWER_LAYOUT = {json.dumps(LAYOUT)};",
         SCRIPT,
-        join_modules(ROOT / "book/playground"),
+        join_modules(ROOT / "aiayn/playground"),
         "})();\n",
     ]
     (folder / "playground.js").write_text("\n".join(script), encoding="utf-8")

@@ -43,9 +43,9 @@ const ADDRESS_MS = 200; // browsers limit how often an address may change
 function undoButtons(box) {
   const { off, start } = box.settings;
   const parts = `${off.length} ${off.length === 1 ? "part" : "parts"}`;
-  const mend = button("undo", () => box.change({ off: [] }), `Put ${parts} back`);
+  const restore = button("undo", () => box.change({ off: [] }), `Put ${parts} back`);
   const undo = button("undo", () => box.change({ start: [] }), "Undo your choice");
-  return [...(off.length ? [mend] : []), ...(start.length ? [undo] : [])];
+  return [...(off.length ? [restore] : []), ...(start.length ? [undo] : [])];
 }
 
 /** @param {HTMLElement} host */

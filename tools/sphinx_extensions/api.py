@@ -1,38 +1,44 @@
-"""A Sphinx extension that writes the API reference from the notebooks' exported cells.
+"""A Sphinx extension that writes the API reference.
 
-It adds to docs/api.md as that page is read, so the reference cannot fall behind.
+It lists the names in `aiayn.__all__`, and what the notebooks export. It adds to
+docs/api.md as that page is read, so the reference cannot fall behind.
 """
 
 import ast
+import inspect
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from export import Cell, Module, read_notebook
+from export import Cell, Module, read_modules
 from myst_parser.mdit_to_docutils.base import default_slugify
 from sphinx.application import Sphinx
 
-from aiayn.moved import MOVED
+import aiayn
 
+ROOT = Path(__file__).parents[2]
 Definition = ast.FunctionDef | ast.ClassDef
 
 
 def section_of(module: Module, cell: Cell) -> str:
     """Return a link's target: the last heading above the cell."""
-    cells = json.loads(module.notebook.read_bytes())["cells"]
+    cells = json.loads((ROOT / module.notebook).read_bytes())["cells"]
     above = cells[: int(cell.place.rpartition(" ")[2])]
     prose = "\n".join("".join(c["source"]) for c in above if "outputs" not in c)
     heading = re.findall(r"^#{1,3} (.+)", prose, re.MULTILINE)[-1]
     words = re.sub(r"\$.*?\$|</?\w+>", "", heading)  # MyST leaves out maths and HTML
-    return f"../book/{module.notebook.name}#{default_slugify(words)}"
+    return f"../{module.notebook.as_posix()}#{default_slugify(words)}"
 
 
-def definitions(module: Module) -> Iterator[tuple[Definition, str]]:
-    for cell in module.cells:
-        for node in cell.tree.body:
-            if isinstance(node, Definition):
-                yield node, section_of(module, cell)
+def sections(module: Module) -> dict[str, str]:
+    """Map each function and class of a module to the section that builds it."""
+    return {
+        node.name: section_of(module, cell)
+        for cell in module.cells
+        for node in cell.tree.body
+        if isinstance(node, Definition) and not node.name.startswith("_")
+    }
 
 
 def signature(name: str, function: ast.FunctionDef) -> str:
@@ -68,47 +74,33 @@ def describe(node: Definition) -> Iterator[str]:
             yield f"- {member(node.name, method)}: {' '.join(text.split())}"
 
 
-def kept_names(path: Path) -> Iterator[tuple[str, str]]:
-    """Yield each name that the reference promises, with the module that has it now."""
-    for module, names in re.findall(
-        r"^(aiayn\S*): (.*)", path.read_text("utf-8"), re.M
-    ):
-        homes = MOVED.get(module, {})
-        yield from ((homes.get(n, homes.get("*", module)), n) for n in names.split())
+def public_name(name: str, modules: dict[str, Module]) -> Iterator[str]:
+    thing = getattr(aiayn, name)
+    [node] = ast.parse(inspect.getsource(thing)).body
+    assert isinstance(node, Definition)
+    yield f"### aiayn.{name}"
+    yield from describe(node)
+    if module := modules.get(thing.__module__):
+        yield f"[Where the book builds `{name}`]({sections(module)[name]})"
+    else:
+        yield f"Defined in `{thing.__module__}`."
 
 
-def read_modules(book: Path) -> dict[str, Module]:
-    modules: dict[str, Module] = {}
-    for path in sorted(book.glob("*.ipynb")):
-        read_notebook(path, modules)
-    return modules
-
-
-def reference(book: Path) -> Iterator[str]:
-    modules = read_modules(book)
+def reference() -> Iterator[str]:
+    modules = read_modules(ROOT)
     yield "## Public names"
-    for module in modules.values():
-        for node, target in definitions(module):
-            if node.name in module.public:
-                yield f"### aiayn.{node.name}"
-                yield from describe(node)
-                yield f"[Where the book builds `{node.name}`]({target})"
-    yield "## Every module"
-    kept = set(kept_names(book.parent / "docs/api-names.txt"))
+    for name in aiayn.__all__:
+        yield from public_name(name, modules)
+    yield "## What the book builds"
     for name, module in sorted(modules.items()):
-        links = [
-            f"[`{node.name}`]({target})"
-            for node, target in definitions(module)
-            if (name, node.name) in kept
-        ]
         about = (ast.get_docstring(module.cells[0].tree) or "").partition("\n")[0]
-        if links:
+        if links := [f"[`{n}`]({target})" for n, target in sections(module).items()]:
             yield f"**{name}**: {about} {', '.join(links)}"
 
 
 def on_source_read(app: Sphinx, name: str, source: list[str]) -> None:
     if name == "docs/api":
-        source[0] += "\n" + "\n\n".join(reference(Path(app.srcdir, "book"))) + "\n"
+        source[0] += "\n" + "\n\n".join(reference()) + "\n"
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

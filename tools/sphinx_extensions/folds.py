@@ -5,7 +5,7 @@ from sphinx.application import Sphinx
 
 LABELS = {
     "opening": "Set-up and imports",
-    "solution": "Solution, and a slip that is wrong on purpose",
+    "solution": "Solution, and a version that is wrong on purpose",
     "plot": "Plotting code",
     "details": "Details",
     "checks": "Checks",

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from browser_text import text_rules
 
 from aiayn import Transformer, Translator
 
+from .browser_text import text_rules
+
 MODELS = ("everyday", "toy")
 PART = 2**18  # weights in one file; the page stands still while it unpacks them
-# All that book/playground/model.js and search.js can run.
+# All that aiayn/playground/model.js and search.js can run.
 DESIGN = {
     "norm": "pre",
     "positions": "sinusoidal",
@@ -51,7 +52,7 @@ def write_script(folder: Path, name: str, data: dict[str, Any]) -> Path:
 
 
 def write_model(name: str, translator: Translator, folder: Path) -> dict[str, Any]:
-    """Write a model's files, and return the `Card` of book/playground/globals.d.ts."""
+    """Write a model's files, and return its `Card`: aiayn/playground/globals.d.ts."""
     settings = check_design(translator)
     model, tokenizer, info = translator.parts()
     spans, end = {}, 0

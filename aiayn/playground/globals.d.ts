@@ -1,5 +1,5 @@
-// The data that tools/browser_weights.py writes, and the constants that
-// tools/sphinx_playground.py puts before the modules.
+// The data that tools/sphinx_extensions/browser_weights.py writes, and the constants that
+// tools/sphinx_extensions/playground.py puts before the modules.
 
 interface Sizes {
   d_model: number;

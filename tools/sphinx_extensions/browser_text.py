@@ -1,4 +1,4 @@
-"""Python's rules for typed text, written out as tables for book/playground/text.js."""
+"""Python's rules for typed text, as tables for aiayn/playground/text.js."""
 
 from itertools import product
 from string import ascii_lowercase
@@ -26,7 +26,7 @@ def stops(pieces: list[str], language: str) -> dict[str, list[str]]:
 
 
 def text_rules(translator: Translator) -> dict[str, Any]:
-    """Return the part of `About`, in book/playground/globals.d.ts, that is on text."""
+    """Return the fields on text of `About`, in aiayn/playground/globals.d.ts."""
     tokenizer, language = translator.tokenizer, translator.info.languages[0]
     ranks = alphabet(tokenizer)
     characters = map(chr, range(0x20000))  # beyond these, none has a stand-in

@@ -1,5 +1,5 @@
-// Fetch the files that tools/browser_weights.py writes. They are scripts, because
-// a page that was opened from a disk may load nothing else.
+// Fetch the files that tools/sphinx_extensions/browser_weights.py writes.
+// They are scripts, because a page that was opened from a disk may load nothing else.
 
 /** @import { Vector } from "./arithmetic.js" */
 
