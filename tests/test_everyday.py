@@ -10,7 +10,7 @@ import pytest
 
 from aiayn import Translator
 from aiayn.cli import main
-from aiayn.corpora.readers import read_lines
+from aiayn.corpora.formats import read_lines
 from aiayn.runs.presets import PRESETS
 from aiayn.storage.model_folder import find_model
 from aiayn.translator.lines import translate_lines

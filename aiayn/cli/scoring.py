@@ -86,7 +86,7 @@ def read_test_set(args: argparse.Namespace, infos: dict[Any, Any]) -> tuple[Any,
 
 def check_output(args: argparse.Namespace, languages: Sequence[str]) -> None:
     """Refuse an --output that cannot be written, or that is part of the corpus."""
-    from aiayn.corpora.readers import find_aligned
+    from aiayn.corpora.formats import find_aligned
 
     output, corpus = args.output.expanduser(), Path(args.corpus).expanduser()
     if output.is_dir() or not output.parent.is_dir():
@@ -135,7 +135,7 @@ def comparison_table(report: dict[str, Any], names: Sequence[str]) -> str:
 
 def run_compare(args: argparse.Namespace) -> None:
     from aiayn.comparison import compare
-    from aiayn.corpora.readers import read_lines
+    from aiayn.corpora.formats import read_lines
     from aiayn.interop.opening import to_score
     from aiayn.scoring import moses_tokens
     from aiayn.translator import Translator

@@ -15,7 +15,7 @@ from aiayn.cli.streaming import pipe_bursts, portions
 
 
 def input_bursts(args: argparse.Namespace) -> Iterable[Iterable[str]]:
-    from aiayn.corpora.readers import each_line, stream_lines
+    from aiayn.corpora.formats import each_line, stream_lines
 
     if args.text and args.input:
         raise ValueError("give either TEXT or --input, not both")

@@ -1,15 +1,30 @@
-"""Choose a table's source and target columns."""
+"""Choose a table's source and target columns. `choose_columns` is the entry point.
 
+A header can mislead: a column headed "No" seldom holds Norwegian. So the cells are read
+too, and where the two leave a doubt the table is refused, with options that settle it.
+"""
+
+import math
 import re
 import warnings
 from collections.abc import Sequence
 from itertools import combinations, permutations
 from os.path import commonprefix
+from statistics import fmean
 from typing import NamedTuple
 
-from aiayn.corpora.contents import contents, is_sentence, is_words, length_gap, mostly
-from aiayn.corpora.headings import Heading, language_of, meaning, read_heading
-from aiayn.corpora.readers import Pair
+from aiayn.corpora.headings import (
+    Heading,
+    is_sentence,
+    language_of,
+    meaning,
+    read_heading,
+)
+
+SIDES = ("source", "target")
+UNCLEAR = "it is not clear which two columns to read"
+
+Rows = Sequence[Sequence[str]]
 
 
 class Wanted(NamedTuple):
@@ -24,6 +39,7 @@ class Wanted(NamedTuple):
 
 
 def parse_wanted(text: str | None) -> Wanted:
+    """Parse a language (de), a column (question, or 2), or both (de:2)."""
     language, colon, column = (part.strip() for part in (text or "").partition(":"))
     if colon:
         return Wanted(language, column)
@@ -33,7 +49,9 @@ def parse_wanted(text: str | None) -> Wanted:
     return Wanted("", language)
 
 
-def fill_languages(src: str | None, tgt: str | None, other: str = "de") -> Pair:
+def fill_languages(
+    src: str | None, tgt: str | None, other: str = "de"
+) -> tuple[str, str]:
     """Supply what was left out: English, and an `other` language."""
     src = src or (other if tgt == "en" else "en")
     tgt = tgt or (other if src == "en" else "en")
@@ -42,60 +60,59 @@ def fill_languages(src: str | None, tgt: str | None, other: str = "de") -> Pair:
     return src, tgt
 
 
-def is_header(row: Sequence[str], wanted: Sequence[Wanted]) -> bool:
-    """Say whether a row's words alone make it a header."""
-    cells = {cell.strip().casefold() for cell in row} - {""}
-    known = {
-        meaning(cell) or cell.casefold() for cell in row if read_heading(cell).known
-    }
-    known |= {read_heading(cell).language for cell in row} - {""}
-    if "en" not in known:
-        known -= {cell for cell in cells if len(cell) == 3}
-    names = {(w.column or w.language).casefold() for w in wanted if w.number is None}
-    columns = {w.column.casefold() for w in wanted if w.number is None}
-    return len(known) > 1 or len(cells & names) > 1 or bool(cells & columns)
+def is_words(cell: str) -> bool:
+    """Say whether a cell has a letter, and is not an id such as S001 or an address."""
+    is_id = cell.isascii() and " " not in cell and re.search(r"[\d_/@]", cell)
+    return any(map(str.isalpha, cell)) and not is_id
 
 
-Rows = Sequence[Sequence[str]]
+def mostly(verdicts: Sequence[object]) -> bool:
+    return 2 * sum(map(bool, verdicts)) > len(verdicts)
 
 
 def by_column(rows: Rows, width: int) -> list[list[str]]:
     return [[row[i] if i < len(row) else "" for row in rows] for i in range(width)]
 
 
-def header_evidence(
-    row: Sequence[str], below: Rows, wanted: Sequence[Wanted], *, top: bool
-) -> int:
-    """Say how clearly `row` is a header, from 0 to 3. The `top` row needs less."""
-    below = [other for other in below[:20] if other != row]
-    if sum(map(is_sentence, row)) > 1:
-        return 0
-    names, over_numbers = [], False
-    for name, cells in zip(row, by_column(below, len(row))):
-        heading = read_heading(name)
-        if not (heading.known and mostly([read_heading(c) == heading for c in cells])):
-            names.append(name)
-        if cells and all(cell and not is_words(cell) for cell in cells):
-            over_numbers |= is_words(name)
-    if is_header(names, wanted):
-        return 2 + is_header([n for n in names if read_heading(n).plain], wanted)
-    if any(name.isdecimal() or (is_sentence(name) and " " in name) for name in row):
-        return 0
-    in_full = [h for n in names if len(n) > 3 and (h := read_heading(n)).language]
-    one_language = top and len(in_full) == 1 and in_full[0].known
-    return int(one_language or (over_numbers and len(row) > 2))
+def contents(columns: Sequence[Sequence[str]]) -> list[str]:
+    """Say what each column holds: text, numbers, ids, a tag or nothing.
+
+    A tag, such as "news", takes few values while the text beside it takes many. Real
+    corpora repeat a sentence for each of its translations, so sentences count as a tag
+    only if they never change.
+    """
+    filled = [[cell for cell in column if cell] for column in columns]
+    wordy = [mostly(list(map(is_words, cells))) for cells in filled]
+    variety = max((len(set(c)) for c, words in zip(filled, wordy) if words), default=0)
+
+    def judge(cells: list[str], words: bool) -> str:
+        if not cells:
+            return "nothing"
+        if not words:
+            return "ids" if any(map(str.isalpha, cells[0])) else "numbers"
+        values = set(cells)
+        few = len(values) <= min(30, variety / 2, len(cells) / 2)
+        labels = len(values) == 1 or not mostly(list(map(is_sentence, values)))
+        return "a tag" if few and labels else "text"
+
+    return list(map(judge, filled, wordy))
 
 
 class Column(NamedTuple):
     place: int  # from 0
     name: str
     cells: list[str]  # a sample
-    holds: str
+    holds: str  # as `contents` says
     heading: Heading
-    usable: bool
+    usable: bool  # it may be chosen without being named
 
 
 def survey_columns(names: Sequence[str], sample: Rows) -> list[Column]:
+    """Describe each column by its heading and its cells.
+
+    Two columns leave nothing to choose, so a table of dates or sums is read like any
+    other. Among more, only text is usable.
+    """
     cells = by_column(sample, len(names))
     holds, headings = contents(cells), list(map(read_heading, names))
     present = [bool(name) or any(some) for name, some in zip(names, cells)]
@@ -116,13 +133,32 @@ def survey_columns(names: Sequence[str], sample: Rows) -> list[Column]:
     return list(map(Column, range(len(names)), names, cells, holds, headings, usable))
 
 
-def fit(name: str, heading: Heading, wanted: Wanted, role: str) -> int:
-    """Mark a column as the source or the target. It cannot be that if it gets 0."""
-    asked = wanted.column or wanted.language
-    if asked and name.strip().casefold() == asked.casefold():
+def find_column(names: Sequence[str], wanted: Wanted) -> int:
+    """Return the place of a column that was asked for by its number or its name."""
+    if wanted.number is not None:
+        if not 0 <= wanted.number < len(names):
+            raise ValueError(f"it has columns 1 to {len(names)}, not {wanted.column}")
+        return wanted.number
+    asked = wanted.column
+    if not any(names):
+        raise ValueError(f"no header names a column {asked!r}: give its number")
+    places = [i for i, name in enumerate(names) if name.casefold() == asked.casefold()]
+    if not places:
+        raise ValueError(f"no column is {asked!r}")
+    if len(places) > 1:
+        raise ValueError(f"two columns could be {asked!r}: give its number")
+    return places[0]
+
+
+def score_heading(name: str, heading: Heading, asked: str, role: str) -> int:
+    """Score a column for a `role`, given the language `asked` for. 0 rules it out.
+
+    The exact name comes first, then the same language, then the role. If no language
+    was asked for, a role comes before a language. Either way a plain "de" beats
+    "de_notes".
+    """
+    if asked and name.casefold() == asked.casefold():
         return 9
-    if wanted.column:
-        return 0
     if asked and meaning(asked) in {heading.language, heading.role} - {""}:
         return 7 + heading.plain
     if asked and heading.language:
@@ -136,48 +172,31 @@ def fit(name: str, heading: Heading, wanted: Wanted, role: str) -> int:
     return 2 if heading.language in ("", "id") else 4 + 2 * heading.plain
 
 
-def find_column(names: Sequence[str], wanted: Wanted, role: str) -> int | None:
-    """Return the index of the column that was asked for, if one was."""
-    if wanted.number is not None:
-        if not 0 <= wanted.number < len(names):
-            raise ValueError(f"it has columns 1 to {len(names)}, not {wanted.column}")
-        return wanted.number
-    asked = wanted.column or wanted.language
-    if wanted.column and not any(names):
-        raise ValueError(f"no header names a column {asked!r}: give its number")
-    marks = [fit(name, read_heading(name), wanted, role) for name in names]
-    if not asked and role not in map(meaning, names):
-        return None
-    if not any(marks):
-        raise ValueError(f"no column is {asked!r}")
-    if marks.count(max(marks)) > 1:
-        raise ValueError(f"two columns could be {asked or role!r}: give its number")
-    return marks.index(max(marks))
-
-
-SIDES = ("source", "target")
-UNCLEAR = "it is not clear which two columns to read"
-
-
-def mark_columns(columns: list[Column], wanted: Wanted, role: str) -> dict[int, int]:
-    """Return the marks of the columns that could be one side."""
-    marks = {}
+def score_columns(columns: list[Column], wanted: Wanted, role: str) -> dict[int, int]:
+    """Return the scores of the columns that could be one side."""
+    scores = {}
     for place, name, _, holds, heading, usable in columns:
-        mark = fit(name, heading, wanted, role)
-        if usable and mark > (2 if holds == "nothing" and len(columns) > 2 else 0):
-            marks[place] = mark
-        elif mark == 9:  # named by the user, and taken if nothing else will do
-            marks[place] = 1
-    if wanted.language and not marks:
+        score = score_heading(name, heading, wanted.language, role)
+        if usable and score > (2 if holds == "nothing" and len(columns) > 2 else 0):
+            scores[place] = score
+        elif score == 9:  # named by the user, and taken if nothing else will do
+            scores[place] = 1
+    if wanted.language and not scores:
         raise ValueError(f"no column is {wanted.language!r}")
-    return marks
+    return scores
 
 
 def choose_by_header(
     columns: list[Column], wanted: Sequence[Wanted], given: list[int | None]
 ) -> tuple[int, int]:
+    """Return the two columns with the best total score, keeping those `given`.
+
+    English to German, the book's direction, scores a little extra. A tie is refused,
+    except between the two directions when no language was asked for: then we read from
+    left to right.
+    """
     sources, targets = (
-        mark_columns(columns, ask, role) if place is None else {place: 0}
+        score_columns(columns, ask, role) if place is None else {place: 0}
         for place, ask, role in zip(given, wanted, SIDES)
     )
     totals = {}
@@ -198,12 +217,35 @@ def choose_by_header(
 
 
 def counts_rows(cells: list[str]) -> bool:
+    """Say whether a column counts upwards, as row numbers do."""
     found = (re.fullmatch(r"[A-Za-z_-]*(\d{1,18})", cell) for cell in cells)
     numbers = [int(match[1]) for match in found if match]
     return len(numbers) > max(2, 0.9 * len(cells)) and numbers == sorted(numbers)
 
 
+def length_gap(left: Sequence[str], right: Sequence[str]) -> float:
+    """Return how unlike two columns' lengths are, as the mean log of their ratio.
+
+    A Chinese character says as much as several letters, so lengths are measured both in
+    bytes and in characters, and the closer match counts.
+    """
+
+    def gap(encoding: str) -> float:
+        sizes = (
+            [len(f"{c} ".encode(encoding)) for c in side] for side in (left, right)
+        )
+        return fmean(abs(math.log(a / b)) for a, b in zip(*sizes))
+
+    return min(gap("utf-8"), gap("utf-32-le"))
+
+
 def choose_by_cells(columns: list[Column], given: list[int | None]) -> tuple[int, int]:
+    """Return the first two columns of text in a table without a header.
+
+    Translations are about as long as each other. If there is a third column of text,
+    the two must match in length clearly better than it matches either, unless it is a
+    note that always starts the same way, like Tatoeba's credits.
+    """
     spare = [c for c in columns if c.usable and any(c.cells) and c.place not in given]
     if len(spare) < given.count(None):
         raise ValueError(UNCLEAR)
@@ -220,6 +262,7 @@ def choose_by_cells(columns: list[Column], given: list[int | None]) -> tuple[int
 
 
 def advise(columns: list[Column], wanted: Sequence[Wanted]) -> str:
+    """Return an example of --src and --tgt for this table."""
     texts = [column for column in columns if column.holds == "text"]
     shown = texts[:2] if len(texts) > 1 else columns[:2]
     languages = [ask.language or usual for ask, usual in zip(wanted, ["en", "de"])]
@@ -236,24 +279,18 @@ def show_columns(columns: list[Column]) -> str:
     return "its columns are " + ", holding ".join(filter(None, [names, samples]))
 
 
-class Columns(NamedTuple):
-    source: int
-    target: int
-    languages: tuple[str, str]
-
-
 def choose_columns(
-    names: Sequence[str], wanted: Sequence[Wanted], sample: Rows = ()
-) -> Columns:
-    """Choose two columns by their names, if they have any, and a sample of rows."""
+    names: Sequence[str], wanted: Sequence[Wanted], sample: Rows
+) -> tuple[int, int, tuple[str, str]]:
+    """Return the places of the source and the target, and their two languages.
+
+    `names` is the header, and is all blank if there is none. `sample` is some rows.
+    """
     names = [name.strip() for name in names]
     columns = survey_columns(names, sample)
     advice = f"choose with options such as {advise(columns, wanted)}"
     try:
-        given = [
-            find_column(names, ask, role) if ask.column else None
-            for ask, role in zip(wanted, SIDES)
-        ]
+        given = [find_column(names, ask) if ask.column else None for ask in wanted]
         if given[0] is not None and given[0] == given[1]:
             raise ValueError("the source and the target are the same column")
         if None not in given:
@@ -274,4 +311,4 @@ def choose_columns(
         labels.append(ask.language or language or own_role or name or role)
     asked = wanted[0].language, wanted[1].language
     languages = (labels[0], labels[1]) if any(names) else fill_languages(*asked)
-    return Columns(source, target, languages)
+    return source, target, languages

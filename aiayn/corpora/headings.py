@@ -1,4 +1,8 @@
-"""Find the language or the role that a column's heading names."""
+"""Find the language or the role (source or target) that a column's heading names.
+
+People head a column of German with de, deu, de-AT, German, Deutsch or allemand. Babel
+knows the codes and the names of languages, so all of these become "de".
+"""
 
 import re
 from functools import cache
@@ -6,8 +10,6 @@ from typing import NamedTuple
 
 import babel
 from babel.core import get_global
-
-from aiayn.corpora.contents import is_sentence
 
 ROLES = {"source": "source", "src": "source", "front": "source"}
 ROLES |= {"target": "target", "tgt": "target", "trg": "target", "back": "target"}
@@ -52,6 +54,11 @@ class Heading(NamedTuple):
     known: bool = False  # each of its words is one that headings use
 
 
+def is_sentence(cell: str) -> bool:
+    """Say whether a cell ends like a sentence, or is too long to be a label."""
+    return len(cell.split()) > 4 or bool(re.search(r"[.!?。！？؟।]\W?$", cell))
+
+
 def heading_words(name: str) -> list[str]:
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
     name = re.sub(rf"(?<=[a-z]{{2}})(?=(?:{FILLER})\b)", " ", name)  # sourcetext
@@ -59,6 +66,12 @@ def heading_words(name: str) -> list[str]:
 
 
 def read_heading(name: str) -> Heading:
+    """Read a heading such as "de", "German sentence" or "sourceString".
+
+    A language's name counts wherever it stands. A code could be an ordinary word, like
+    the "it" of "it is", so it counts only in a heading that has no spaces, or no other
+    unknown word.
+    """
     words, name = heading_words(name), name.strip().casefold()
     if language_of(name) or name in ROLES:
         return Heading(language_of(name), ROLES.get(name, ""), plain=True, known=True)

@@ -1,9 +1,17 @@
-"""Find or fetch the files of Multi30k (Elliott et al., 2016)."""
+"""Multi30k (Elliott et al., 2016), which is for non-commercial research and education.
+
+Its files are not ours to ship, so they are fetched once, from a fixed commit.
+"""
 
 import os
+from functools import cache, partial
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from aiayn.checks import require_choice
+from aiayn.corpora.formats import stream_aligned
+from aiayn.corpora.splits import Corpus, Pair
 
 COMMIT = "a3d2e0d26b56f3846f66a952536ffed4e401d05a"
 MIRRORS = [
@@ -60,7 +68,10 @@ def find_multi30k(name: str) -> Path | None:
 
 
 def fetch_multi30k(name: str) -> Path:
-    """Return one of Multi30k's files, downloading it if need be."""
+    """Return one of Multi30k's files, downloading it if need be.
+
+    `pooch` moves a download into place only once it is whole and its SHA-256 is right.
+    """
     if path := find_multi30k(name):
         return path
     import pooch  # slow to import, and seldom needed
@@ -80,3 +91,17 @@ def fetch_multi30k(name: str) -> Path:
         f"multi30k's {name} is missing and could not be downloaded ({cause}): get it "
         f"from {MIRRORS[0]}/{name} and put it in $AIAYN_DATA/multi30k/raw or {folder}"
     )
+
+
+def multi30k_corpus(languages: tuple[str, str]) -> Corpus:
+    """Multi30k, between any two of its languages."""
+    for language in languages:
+        require_choice("multi30k language", language, MULTI30K_LANGUAGES)
+
+    @cache
+    def read(stem: str) -> list[Pair]:
+        source, target = (fetch_multi30k(f"{stem}.{code}.gz") for code in languages)
+        return list(stream_aligned(source, target, "utf-8"))
+
+    readers = {name: partial(read, stem) for name, stem in MULTI30K_SPLITS.items()}
+    return Corpus("multi30k", languages, readers)

@@ -1,4 +1,4 @@
-"""A corpus with its splits, read one pair at a time."""
+"""`Corpus`, and the train, validation and test splits of pairs that have none."""
 
 import hashlib
 import json
@@ -7,23 +7,37 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from aiayn.checks import require_choice, require_text
-from aiayn.corpora.readers import Pair
 from aiayn.data.tokenizer import tidy
 
-Reader = Callable[[], Iterable[Pair]]
+Pair = tuple[str, str]
+Reader = Callable[[], Iterable[Pair]]  # each call starts at the first pair
+
 SPLITS = ("train", "validation", "test")
 SPLIT_ALIASES = dict.fromkeys(["val", "valid", "dev"], "validation") | {
     "test2016": "test"
 }
+LARGE = 100_000  # a corpus of more pairs is not kept in memory
+
+
+class Table(NamedTuple):
+    """Pairs as a file gives them: some may be blank, and they have no splits."""
+
+    read: Reader
+    languages: tuple[str, str]
+    layout: str = ""  # how the file was understood, for the user to check
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Sentence pairs in named splits. A user's own text also has the split "all"."""
+    """Sentence pairs in named splits. A user's own text also has the split "all".
+
+    A split is read only when it is asked for, so scoring on a test set fetches no more.
+    """
 
     name: str
     languages: tuple[str, str]
@@ -66,38 +80,53 @@ class Corpus:
         return digest.hexdigest(), sizes
 
     def fingerprint(self) -> str:
+        """Return the SHA-256 of the three splits, written as one JSON list.
+
+        A run records it, to notice when it is resumed on other data, and to recognise
+        its own corpus when it is scored.
+        """
         return self.survey[0]
 
 
-def source_key(source: str, seed: int = 0) -> int:
-    text = f"{seed}/{tidy(source).casefold()}"
+def source_key(source: str) -> int:
+    """Hash a source sentence, ignoring its letter case and its spacing."""
+    text = f"0/{tidy(source).casefold()}"  # stored runs depend on this exact text
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "big")
 
 
-def find_homes(keys: np.ndarray) -> dict[str, np.ndarray]:
-    """Return, for each split, True at the pairs that belong to it."""
-    shuffled = np.unique(keys)  # sorted
+def split_masks(keys: np.ndarray) -> dict[str, np.ndarray]:
+    """Return, for each split, True at the pairs that belong to it.
+
+    A twentieth of the different sources, and at most 1,000, go to each held-out split.
+    """
+    shuffled = np.unique(keys)  # sorted by hash
     size = min(1000, max(1, len(shuffled) // 20))
     test = np.isin(keys, shuffled[:size])
     validation = np.isin(keys, shuffled[size : 2 * size])
     return {"train": ~(test | validation), "validation": validation, "test": test}
 
 
-LARGE = 100_000  # pairs
-
-
-def filled(read: Reader) -> Iterator[Pair]:
+def without_blanks(read: Reader) -> Iterator[Pair]:
     return (pair for pair in read() if pair[0].strip() and pair[1].strip())
 
 
-def only(read: Reader, wanted: np.ndarray) -> Iterator[Pair]:
-    return compress(read(), wanted.tobytes())
+def select(read: Reader, mask: np.ndarray) -> Iterator[Pair]:
+    return compress(read(), mask.tobytes())
 
 
-def split_corpus(name: str, read: Reader, languages: Pair, layout: str = "") -> Corpus:
-    """Give seeded splits to pairs that have none."""
+def split_corpus(name: str, table: Table) -> Corpus:
+    """Give splits to pairs that have none, and count and leave out the blank ones.
+
+    Real corpora repeat a sentence with several translations. If one copy were trained
+    on and another tested, the score would reward memory, so pairs are split by their
+    source. Its hash gives a shuffle that is the same on every machine and for every
+    order of the file.
+
+    Of a large corpus we keep only the masks and the held-out pairs, and read the file
+    again for the rest.
+    """
     keys, first, n_empty = array("Q"), [], 0
-    for source, target in read():
+    for source, target in table.read():
         if not (source.strip() and target.strip()):
             n_empty += 1
             continue
@@ -107,10 +136,12 @@ def split_corpus(name: str, read: Reader, languages: Pair, layout: str = "") -> 
             first.append((source, target))
     if not keys:
         raise ValueError(f"{name} holds no pair with text on both sides")
-    everything: Reader = partial(filled, read) if len(keys) > LARGE else first.copy
+    everything: Reader = (
+        partial(without_blanks, table.read) if len(keys) > LARGE else first.copy
+    )
     readers = {"all": everything}
-    for split, wanted in find_homes(np.array(keys)).items():
-        readers[split] = partial(only, everything, wanted)
+    for split, mask in split_masks(np.array(keys)).items():
+        readers[split] = partial(select, everything, mask)
         if split != "train":  # small, and often needed
             readers[split] = list(readers[split]()).copy
-    return Corpus(name, languages, readers, n_empty, layout)
+    return Corpus(name, table.languages, readers, n_empty, table.layout)

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from aiayn.corpora.readers import Pair
-from aiayn.corpora.splits import Corpus
+from aiayn.corpora.splits import Corpus, Pair
 from aiayn.data.tokenizer import Tokenizer, tidy
 from aiayn.runs.preparation import learn_vocabulary
 from aiayn.runs.settings import Settings

@@ -14,8 +14,7 @@ import torch
 from platformdirs import user_cache_path
 from torch import nn
 
-from aiayn.corpora.readers import Pair
-from aiayn.corpora.splits import LARGE, Corpus
+from aiayn.corpora.splits import LARGE, Corpus, Pair
 from aiayn.data.augmentation import Augmenter
 from aiayn.data.batching import batch_by_tokens
 from aiayn.data.bpe_dropout import Splitter

@@ -9,8 +9,7 @@ from typing import Any
 
 from aiayn.corpora.headings import meaning
 from aiayn.corpora.loading import load_corpus
-from aiayn.corpora.readers import Pair
-from aiayn.corpora.splits import Corpus
+from aiayn.corpora.splits import Corpus, Pair
 from aiayn.storage.model_folder import ModelInfo
 
 

@@ -174,33 +174,33 @@ HEADINGS = [
     ("English", "Translation"),
 ]
 EXTRAS = {
-    "No": lambda n, dice: n,
-    "id": lambda n, dice: f"S{n:03}",
-    "score": lambda n, dice: f"{dice.random():.2f}",
-    "date": lambda n, dice: f"2020-01-{n + 1:02} 10:00",
-    "url": lambda n, dice: f"https://example.org/en/{n}",
-    "source_name": lambda n, dice: dice.choice(["news", "web"]),
-    "lang": lambda n, dice: "de",
-    "comment": lambda n, dice: dice.choice(["", f"Seen {n} times.", "Odd, but right."]),
-    "": lambda n, dice: "",
+    "No": lambda n, rng: n,
+    "id": lambda n, rng: f"S{n:03}",
+    "score": lambda n, rng: f"{rng.random():.2f}",
+    "date": lambda n, rng: f"2020-01-{n + 1:02} 10:00",
+    "url": lambda n, rng: f"https://example.org/en/{n}",
+    "source_name": lambda n, rng: rng.choice(["news", "web"]),
+    "lang": lambda n, rng: "de",
+    "comment": lambda n, rng: rng.choice(["", f"Seen {n} times.", "Odd, but right."]),
+    "": lambda n, rng: "",
 }
 
 
 def test_a_random_table_gives_the_true_pairs_or_a_refusal(read):
     n_read = 0
     for seed in range(300):
-        dice = random.Random(seed)
-        pairs = dice.sample(PAIRS, len(PAIRS))
-        columns = list(zip(dice.choice(HEADINGS), *pairs))
-        if headed := dice.random() < 0.7:
-            dice.shuffle(columns)
-        for name in dice.sample(list(EXTRAS), dice.randrange(4)):
-            cells = [EXTRAS[name](n, dice) for n in range(len(pairs))]
-            columns.insert(dice.randint(0, len(columns)), (name, *cells))
+        rng = random.Random(seed)
+        pairs = rng.sample(PAIRS, len(PAIRS))
+        columns = list(zip(rng.choice(HEADINGS), *pairs))
+        if headed := rng.random() < 0.7:
+            rng.shuffle(columns)
+        for name in rng.sample(list(EXTRAS), rng.randrange(4)):
+            cells = [EXTRAS[name](n, rng) for n in range(len(pairs))]
+            columns.insert(rng.randint(0, len(columns)), (name, *cells))
         rows = list(zip(*columns))[0 if headed else 1 :]
-        quoting = dice.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
         try:
-            found = read(rows, dice.choice("\t,;|"), quoting, src="en", tgt="de")
+            found = read(rows, rng.choice("\t,;|"), quoting, src="en", tgt="de")
         except ValueError:
             continue
         assert found == pairs, f"seed {seed}"

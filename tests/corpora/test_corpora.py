@@ -1,10 +1,13 @@
 import gzip
+import hashlib
+import io
+import json
 
 import pandas as pd
 import pytest
 
+from aiayn.corpora.formats import each_line
 from aiayn.corpora.loading import load_corpus
-from aiayn.corpora.readers import decode_lines
 from helpers import write_aligned
 
 PAIRS = [("A dog.", "Ein Hündchen."), ("None", "42"), ('"Stop', "Halt\tjetzt")]
@@ -22,7 +25,7 @@ PAIRS = [("A dog.", "Ein Hündchen."), ("None", "42"), ('"Stop', "Halt\tjetzt")]
     ],
 )
 def test_only_line_ends_end_lines(data, lines):
-    assert decode_lines(data.encode(), "utf-8", "text") == lines
+    assert list(each_line(io.BytesIO(data.encode()), "utf-8", "text")) == lines
 
 
 def test_files_as_people_save_them_give_the_same_pairs(tmp_path):
@@ -87,3 +90,10 @@ def test_a_data_frame_gives_its_rows():
     frame = pd.DataFrame(PAIRS, columns=["English", "German"]).reset_index()
     assert load_corpus(frame).split("all") == PAIRS
     assert load_corpus(frame, src="de").split("all") == [pair[::-1] for pair in PAIRS]
+
+
+def test_the_fingerprint_is_the_hash_of_the_three_splits_as_json():
+    corpus = load_corpus([(f"Größe {n}", f"size {n}") for n in range(13_000)])
+    splits = [corpus.split(name) for name in ("train", "validation", "test")]
+    expected = hashlib.sha256(json.dumps(splits).encode()).hexdigest()
+    assert corpus.fingerprint() == expected

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aiayn.cli import main
-from aiayn.corpora.cells import tsv_rows
+from aiayn.corpora.delimited import tsv_rows
 
 PAIRS = [
     ("A dog runs.", "Ein Hund läuft."),
@@ -172,3 +172,8 @@ def test_an_unclear_file_is_refused_with_its_cause(data, name, content, options,
     status, pairs, error = data(name, content, *options.split())
     assert (status, pairs, error.count("\n")) == (2, [], 1)
     assert name in error and cause in error
+
+
+def test_a_backslash_or_a_carriage_return_stays_in_a_row_with_a_quoted_tab():
+    line = 'C:\\temp\rnow\t"a\tb\\"'
+    assert list(tsv_rows([line], 2)) == [(1, ["C:\\temp\rnow", "a\tb\\"])]

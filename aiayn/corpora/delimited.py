@@ -1,0 +1,234 @@
+"""TSV, CSV and Anki exports: find the separator and the header, and cut the cells."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from aiayn.corpora.columns import Wanted, by_column, choose_columns, is_words, mostly
+from aiayn.corpora.headings import is_sentence, language_codes, meaning, read_heading
+from aiayn.corpora.splits import Pair, Table
+
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+PREAMBLE = re.compile(r"#[a-z ]+:.*|sep=.")  # as Anki and Excel write
+LOOK_AHEAD = 100  # the most lines in one row of a TSV file
+
+Row = tuple[int, list[str]]  # the line that it starts on, and its cells
+
+
+def csv_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    ended = (f"{line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(
+            f"line {number} is not valid CSV ({error}): check its quotation marks"
+        ) from None
+
+
+def unquote(cell: str) -> str:
+    """Remove the quotation marks of a cell that is wholly and validly quoted."""
+    quoted = cell.startswith('"') and re.fullmatch(r'"(?:[^"]|"")*"', cell)
+    return cell[1:-1].replace('""', '"') if quoted else cell
+
+
+def next_tsv_row(lines: Sequence[str], width: int) -> tuple[int, list[str]]:
+    """Return how many lines make the next row, and its cells. Width 0 is any width.
+
+    A spreadsheet quotes cells as in CSV, but most programs write sentences as they are,
+    and a sentence may open a quotation that it never closes. `csv` would then join the
+    lines that follow. So its reading is taken only where it gives a row of the right
+    width, and cutting at each tab does not.
+    """
+    if '"' in lines[0]:
+        # Escaped, because `csv` would end the row at a carriage return.
+        escaped = (re.sub(r"[\\\r]", r"\\\g<0>", line) + "\n" for line in lines)
+        reader = csv.reader(escaped, delimiter="\t", escapechar="\\", strict=True)
+        with suppress(csv.Error):
+            cells = next(reader)
+            used = islice(lines, reader.line_num)
+            plain_widths = {line.count("\t") + 1 for line in used if line.strip()}
+            fits = len(cells) == width if width else len(cells) > 1
+            if fits and plain_widths != {len(cells)}:
+                return reader.line_num, cells
+    return 1, [unquote(cell) for cell in lines[0].split("\t")]
+
+
+def tsv_rows(lines: Iterable[str], width: int) -> Iterator[Row]:
+    rest, number = iter(lines), 1
+    ahead = deque(islice(rest, LOOK_AHEAD))
+    while ahead:
+        count, cells = next_tsv_row(ahead, width)
+        yield number, cells
+        for _ in range(count):
+            ahead.popleft()
+        ahead.extend(islice(rest, count))
+        number += count
+
+
+def filled_rows(lines: Iterable[str], separator: str, width: int) -> Iterator[Row]:
+    """Yield the rows that hold anything, with their cells stripped."""
+    kept = ("" if n < 10 and PREAMBLE.fullmatch(x) else x for n, x in enumerate(lines))
+    rows = tsv_rows(kept, width) if separator == "\t" else csv_rows(kept, separator)
+    for number, cells in rows:
+        if any(cells := [cell.strip() for cell in cells]):
+            yield number, cells
+
+
+def is_header(row: Sequence[str], wanted: Sequence[Wanted]) -> bool:
+    """Say whether a row's words alone make it a header.
+
+    It must name two different things, or a column that was asked for. One code is not
+    enough, since "No" and "Hi" are sentences too. Codes of three letters, such as "war"
+    and "non", count only beside English.
+    """
+    cells = {cell.strip().casefold() for cell in row} - {""}
+    known = {
+        meaning(cell) or cell.casefold() for cell in row if read_heading(cell).known
+    }
+    known |= {read_heading(cell).language for cell in row} - {""}
+    if "en" not in known:
+        known -= {cell for cell in cells if len(cell) == 3}
+    names = {(w.column or w.language).casefold() for w in wanted if w.number is None}
+    columns = {w.column.casefold() for w in wanted if w.number is None}
+    return len(known) > 1 or len(cells & names) > 1 or bool(cells & columns)
+
+
+def header_evidence(
+    row: Sequence[str],
+    below: Sequence[Sequence[str]],
+    wanted: Sequence[Wanted],
+    *,
+    top: bool,
+) -> int:
+    """Say how clearly `row` is a header, from 0 to 3. The `top` row needs less.
+
+    A header differs from the rows below it, so "en" above a column of "en" is only a
+    tag. Unknown words are weak evidence if one stands over a column of numbers, or
+    beside the full name of a language.
+    """
+    below = [other for other in below[:20] if other != row]
+    if sum(map(is_sentence, row)) > 1:
+        return 0
+    names, over_numbers = [], False
+    for name, cells in zip(row, by_column(below, len(row))):
+        heading = read_heading(name)
+        if not (heading.known and mostly([read_heading(c) == heading for c in cells])):
+            names.append(name)
+        if cells and all(cell and not is_words(cell) for cell in cells):
+            over_numbers |= is_words(name)
+    if is_header(names, wanted):
+        return 2 + is_header([n for n in names if read_heading(n).plain], wanted)
+    if any(name.isdecimal() or (is_sentence(name) and " " in name) for name in row):
+        return 0
+    in_full = [h for n in names if len(n) > 3 and (h := read_heading(n)).language]
+    one_language = top and len(in_full) == 1 and in_full[0].known
+    return int(one_language or (over_numbers and len(row) > 2))
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str]  # one for each column; all blank if there is no header
+    start: int  # the first line after the header or the title
+    sample: list[Row]
+
+
+def wide_rows(rows: list[Row]) -> list[int]:
+    """Return the places of those of the first ten rows that fill two cells or more."""
+    return [i for i, (_, cells) in enumerate(rows[:10]) if sum(map(bool, cells)) > 1]
+
+
+def headed_layout(
+    separator: str, rows: list[Row], wanted: Sequence[Wanted], least: int
+) -> Layout | None:
+    """Find a header for which there is at `least` so much evidence.
+
+    It is the clearest of the first three wide rows. Whatever is above it is a title.
+    """
+    cells = [cells for _, cells in rows]
+    evidence = {
+        place: header_evidence(cells[place], cells[place + 1 :], wanted, top=rank == 0)
+        for rank, place in enumerate(wide_rows(rows)[:3])
+    }
+    if max(evidence.values(), default=0) < least:
+        return None
+    place = max(evidence, key=evidence.__getitem__)
+    return Layout(separator, cells[place], rows[place][0] + 1, rows[place + 1 :])
+
+
+def find_layout(lines: list[str], wanted: Sequence[Wanted]) -> Layout:
+    """Try each separator on a file's first lines, since its name is a poor guide.
+
+    One that reveals a clear header wins. Otherwise it must cut most rows into the same
+    number of cells. Sentences hold commas but seldom tabs, so tabs win a tie, and any
+    other tie is refused.
+    """
+    fitting = []
+    for separator in SEPARATORS:
+        rows: list[Row] = []
+        with suppress(ValueError):  # bad quoting is reported when the file is read
+            rows.extend(filled_rows(lines, separator, width=0))
+        if layout := headed_layout(separator, rows, wanted, least=2):
+            return layout
+        if places := wide_rows(rows):
+            rows = rows[places[0] :]
+            [(width, count)] = Counter(len(cells) for _, cells in rows).most_common(1)
+            if width > 1 and count > 0.6 * len(rows):
+                bare = Layout(separator, [""] * width, rows[0][0], rows)
+                layout = headed_layout(separator, rows, wanted, least=1) or bare
+                if separator == "\t":
+                    return layout
+                fitting.append((count, layout))
+    if not fitting:
+        raise ValueError(
+            "it does not have two columns, with tabs, commas or semicolons between. "
+            "For aligned files such as P.en and P.de, give the prefix P"
+        )
+    most = max(count for count, _ in fitting)
+    best = [layout for count, layout in fitting if count > 0.9 * most]
+    if len(best) > 1:
+        kinds = " or ".join(SEPARATORS[layout.separator] for layout in best)
+        raise ValueError(f"columns could end at {kinds}: add a header like en;de")
+    return best[0]
+
+
+def delimited_table(
+    path: Path, lines: Callable[[], Iterable[str]], wanted: Sequence[Wanted]
+) -> Table:
+    """Read the pairs in `lines`, which come from the file at `path`.
+
+    A row with too few cells has a blank side. One with too many has a separator inside
+    a sentence, and is refused because we cannot tell which one that is.
+    """
+    separator, names, start, sample = find_layout(list(islice(lines(), 500)), wanted)
+    prefix, _, ending = str(path).removesuffix(".gz").rpartition(".")
+    if not any(names) and separator != "\t" and ending.lower() in language_codes():
+        raise ValueError(  # such as news.en, whose commas separate nothing
+            f"{path} holds one language. For aligned files, give the prefix {prefix}"
+        )
+    body = [cells for _, cells in sample if cells != names]
+    source, target, languages = choose_columns(names, wanted, body)
+
+    def read() -> Iterator[Pair]:
+        for number, cells in filled_rows(lines(), separator, len(names)):
+            if number < start or cells == names:  # joined files repeat their header
+                continue
+            if any(cells[len(names) :]):
+                raise ValueError(
+                    f"line {number} has {len(cells)} cells, not {len(names)}: put a "
+                    f"sentence that holds {SEPARATORS[separator]} in quotation marks"
+                )
+            cells += [""] * (len(names) - len(cells))
+            yield cells[source], cells[target]
+
+    header = f"a header on line {start - 1}" if any(names) else "no header"
+    where = f"column {source + 1} to column {target + 1}"
+    return Table(read, languages, f"{SEPARATORS[separator]}, {header}, {where}")
