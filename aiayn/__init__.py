@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from aiayn.models.decoder import Decoder, DecoderLayer
     from aiayn.models.encoder import Encoder, EncoderLayer
     from aiayn.models.transformer import Transformer, TransformerConfig
-    from aiayn.runs.curves import plot_runs
-    from aiayn.runs.registering import register
-    from aiayn.runs.training import train
+    from aiayn.runs.launch import train
+    from aiayn.runs.log import plot_runs
+    from aiayn.runs.settings import register
     from aiayn.switches import from_scratch
     from aiayn.translator import Translator
 
@@ -70,9 +70,9 @@ _MODULES = {
     "from_scratch": "aiayn.switches",
     "greedy_search": "aiayn.decoding.greedy",
     "padding_mask": "aiayn.layers.masks",
-    "plot_runs": "aiayn.runs.curves",
-    "register": "aiayn.runs.registering",
-    "train": "aiayn.runs.training",
+    "plot_runs": "aiayn.runs.log",
+    "register": "aiayn.runs.settings",
+    "train": "aiayn.runs.launch",
 }
 
 

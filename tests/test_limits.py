@@ -11,10 +11,9 @@ import pytest
 import aiayn
 from aiayn.cli import main
 from aiayn.corpora.loading import load_corpus
-from aiayn.runs import limits
 from aiayn.runs.preparation import training_pairs
 from aiayn.runs.presets import PRESETS
-from aiayn.runs.settings import Settings
+from aiayn.runs.settings import LIMITS, Settings, check_limits
 from aiayn.storage.architectures import build_model, rough_size
 from helpers import ROOT, SMALL_RUN, crash, train_until
 
@@ -49,7 +48,7 @@ def test_absurd_sizes_are_refused_under_a_cap_on_memory_and_time(toy, tmp_path):
         "weights, over the limit": [*train, "d_model=20000"],
         "out of memory": [*train, "d_model=8000"],
     }
-    for names in limits.LIMITS.values():
+    for names in LIMITS.values():
         for name in set(names) - {"hidden_size"}:
             cases[f"{name} is 1,000,000,000,000"] = [*train, f"{name}={10**12}"]
     result = subprocess.run(
@@ -67,11 +66,11 @@ def test_absurd_sizes_are_refused_under_a_cap_on_memory_and_time(toy, tmp_path):
 
 def test_the_docs_state_each_limit_and_every_preset_is_within_them():
     page = (ROOT / "docs/command-line.md").read_text(encoding="utf-8").splitlines()
-    for limit, names in limits.LIMITS.items():
+    for limit, names in LIMITS.items():
         [row] = (line for line in page if line.endswith(f"| {limit:,} |"))
         assert all(f"`{name}`" in row for name in names)
     for settings in PRESETS.values():
-        limits.check_limits(settings)
+        check_limits(settings)
 
 
 @pytest.mark.parametrize("preset", ["quick", "gru"])
@@ -87,7 +86,7 @@ def test_no_limit_refuses_a_folder_that_exists(toy, pairs, tmp_path, monkeypatch
     wide = edited(toy, tmp_path / "wide", lambda c: c["decoding"].update(beam=1001))
     assert aiayn.Translator.load(wide).translate("el perro wa odotta")
     train_until(crash, 9, pairs, tmp_path / "run")
-    monkeypatch.setattr(limits, "MOST_WEIGHTS", 1)
+    monkeypatch.setattr("aiayn.runs.settings.MOST_WEIGHTS", 1)
     assert aiayn.train(pairs, tmp_path / "run", **SMALL_RUN)
 
 
@@ -122,16 +121,15 @@ def test_a_value_of_the_wrong_kind_is_one_line(toy, tmp_path, capsys):
 
 
 @linux
-@pytest.mark.parametrize("name", ["metrics.jsonl", "events.out"])
-def test_a_disk_that_fills_under_the_log_is_named(pairs, tmp_path, monkeypatch, name):
+def test_a_disk_that_fills_under_the_log_is_named(pairs, tmp_path, monkeypatch):
     usual = type(tmp_path).open
 
     def full(path, mode="r", **options):
-        filling = path.name.startswith(name) and "a" in mode
+        filling = path.name == "metrics.jsonl" and "a" in mode
         return usual(type(path)("/dev/full") if filling else path, mode, **options)
 
     monkeypatch.setattr(type(tmp_path), "open", full)
-    with pytest.raises(OSError, match=f"No space left .*{name}"):
+    with pytest.raises(OSError, match="No space left .*metrics.jsonl"):
         aiayn.train(pairs, tmp_path, **SMALL_RUN)
 
 

@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from aiayn.cli import main
-from aiayn.cli.streaming import pipe_bursts, portions
+from aiayn.cli.streams import pipe_bursts, portions
 from aiayn.data.espancanese import EXAMPLE, make_pairs
 
 SOURCE, TARGET = EXAMPLE

@@ -1,4 +1,12 @@
-"""A run's folder: who may write to it, its record and its checkpoint."""
+"""A run's folder: who may write to it, and what it needs to be resumed.
+
+It is a model folder that holds the weights which did best on validation, and also:
+
+    run.json             the request, the hardware and, at the end, the result
+    metrics.jsonl        one line for each logged step
+    tensorboard/         the same numbers, for TensorBoard
+    checkpoint/state.pt  everything that the next step depends on
+"""
 
 import io
 import json
@@ -15,11 +23,15 @@ from filelock import FileLock, Timeout
 from aiayn.runs.settings import Settings
 from aiayn.storage.architectures import find_architecture, tupled
 from aiayn.storage.files import read_versioned, reading, write_whole
+from aiayn.storage.model_folder import OtherCode, load_model
 
 
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
-    """Take a folder for one run, without endangering anything that is in it."""
+    """Take a folder that is empty or holds a run, for this process alone.
+
+    The operating system releases the lock when the process dies, however that happens.
+    """
     if folder.exists() and not folder.is_dir():
         raise FileExistsError(f"{folder} is a file: give --out a folder")
     if any(folder.glob("[!.]*")) and not (folder / "run.json").exists():
@@ -46,7 +58,11 @@ class Request:
 
 
 def stored_settings(folder: Path, request: Request) -> Settings:
-    """Return the folder's settings, if `request` is the one that began it."""
+    """Return the folder's settings, if `request` is the one that began it.
+
+    The same preset with the same changes is always the same request, so a run survives
+    an upgrade that retunes its preset.
+    """
     record = read_versioned(folder / "run.json")
     with reading(folder / "run.json"):
         architecture = record["settings"].get("architecture", "transformer")
@@ -85,6 +101,16 @@ def stored_settings(folder: Path, request: Request) -> Settings:
     return settings
 
 
+def require_same_code(folder: Path) -> None:
+    """Refuse to resume a model whose code has changed since it was saved."""
+    try:
+        load_model(folder)
+    except OtherCode:
+        raise
+    except (ValueError, OSError):
+        pass  # damaged weights do not stop a run, whose checkpoint has its own
+
+
 def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
     """Replace the checkpoint in one step."""
     data = io.BytesIO()
@@ -93,8 +119,8 @@ def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:
-    """Read a checkpoint onto the CPU."""
+    """Read a checkpoint onto the CPU. `weights_only` keeps it from running code."""
     data = path.read_bytes()
-    if zipfile.ZipFile(io.BytesIO(data)).testzip():
+    if zipfile.ZipFile(io.BytesIO(data)).testzip():  # torch.load skips the checksums
         raise ValueError("a checksum does not match")
     return torch.load(io.BytesIO(data), "cpu", weights_only=True)

@@ -40,7 +40,12 @@ def circumstances() -> dict[str, Any]:
 
 
 class Ledger:
-    """A file of results. If `may_run`, it runs the experiments that it lacks."""
+    """A file of results. If `may_run`, it runs the experiments that it lacks.
+
+    An experiment is known by its function's name and its settings, and not by its code:
+    after changing the code, start a new file. An interruption loses only the experiment
+    that was under way.
+    """
 
     def __init__(self, path: str | Path, *, may_run: bool) -> None:
         self.path, self.may_run = Path(path).expanduser(), may_run

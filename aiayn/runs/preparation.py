@@ -50,6 +50,12 @@ def training_pairs(corpus: Corpus, settings: Settings) -> tuple[Iterator[Pair], 
 def learn_vocabulary(
     corpus: Corpus, settings: Settings, *, may_grow: bool
 ) -> Tokenizer:
+    """Learn a tokenizer from the training split, or from an even sample if it is large.
+
+    A piece that occurs once or twice cannot be learned, so there is at most one merge
+    for every ten words. If `may_grow`, a script with thousands of characters gets room
+    for them all.
+    """
     pairs, n_pairs = training_pairs(corpus, settings)
     sample = islice(pairs, 0, None, max(1, n_pairs // LARGE))
     lines, size = [tidy(line) for pair in sample for line in pair], settings.vocab_size
@@ -64,6 +70,7 @@ def learn_vocabulary(
 def cached_tokens(
     corpus: Corpus, settings: Settings, tokenizer: Tokenizer
 ) -> TokenFile:
+    """Encode a large corpus once, into the cache, under a hash of all its inputs."""
     recipe = f"{corpus.fingerprint()}/{settings.max_length}/{settings.max_pairs}"
     recipe += f"/sample {settings.seed}" * settings.sample_pairs
     key = hashlib.sha256(recipe.encode() + tokenizer.model_file).hexdigest()[:16]
@@ -89,7 +96,10 @@ class Prepared:
 def prepare(
     corpus: Corpus, settings: Settings, tokenizer: Tokenizer | None, prefix: str = ""
 ) -> Prepared:
-    """Encode the corpus, first learning a vocabulary if none is given."""
+    """Encode the corpus, first learning a vocabulary if none is given.
+
+    Pairs that are too long are counted, and left out of training and validation.
+    """
     tokenizer = tokenizer or learn_vocabulary(corpus, settings, may_grow=False)
 
     def fits(example: Example) -> bool:
@@ -116,7 +126,10 @@ def prepare(
 
 
 def as_read_by(model: nn.Module, prefix: list[int], batch: Batch) -> Batch:
-    """Give a batch a model's own start and end tokens, and its prefix."""
+    """Give a batch a model's own start and end tokens, and its prefix, as T5 needs.
+
+    This is the last thing done to a batch, so that augmentation cannot alter a prefix.
+    """
     special = special_ids_of(model)
     if special == OUR_IDS and not prefix:
         return batch
@@ -131,7 +144,7 @@ def as_read_by(model: nn.Module, prefix: list[int], batch: Batch) -> Batch:
 
 
 def group_examples(examples: Sequence[Example], settings: Settings) -> list[list[int]]:
-    """Return the indices of each batch in one pass over the examples."""
+    """Return the inrngs of each batch in one pass over the examples."""
     lengths = [(len(source), len(target)) for source, target in examples]
     return batch_by_tokens(lengths, settings.batch_tokens)
 
@@ -183,16 +196,16 @@ def make_batches(data: Prepared, settings: Settings, skip: int) -> Iterator[Batc
     """Return the run's batches, leaving out the first `skip`."""
     examples, seed, max_tokens = data.train, settings.seed, settings.batch_tokens
     vary: list[Vary] = []
-    if settings.augment:
+    if settings.augment:  # it changes lengths, so each epoch is batched in memory
         examples = list(examples)
         vary.append(Augmenter(data.tokenizer, examples, settings.augment))
     if settings.bpe_dropout:
         vary.append(Splitter(data.tokenizer, settings.bpe_dropout).both_sides)
 
     def varied_batch(number: int, group: list[Example]) -> Batch:
-        dice = random.Random(f"{seed}/{number}")
+        rng = random.Random(f"{seed}/{number}")
         for change in vary:
-            group = [change(example, dice) for example in group]
+            group = [change(example, rng) for example in group]
         return make_batch(group)
 
     if isinstance(examples, TokenFile):
@@ -212,7 +225,11 @@ def make_trainer(
     device: torch.device,
     team: Team = ALONE,
 ) -> Trainer:
-    """Return a trainer with a fresh model."""
+    """Return a trainer with a fresh model.
+
+    The seed fixes the first weights, the dropout masks, the order of the batches, and
+    the changes that BPE-dropout and augmentation make.
+    """
     torch.manual_seed(settings.seed)
     config = settings.model_config(data.tokenizer.vocab_size)
     model = build_model(settings.architecture, config)

@@ -1,4 +1,11 @@
-"""Recipes by name."""
+"""The presets: recipes by name.
+
+To add one, put it in `PRESETS`, and give it a row in docs/command-line.md. A preset may
+be retuned, because a stopped run resumes with the settings that it stored.
+
+Most use Pre-LN and linear decay, where the paper has Post-LN and its own schedule. They
+are short runs at a high learning rate, which Pre-LN tolerates better (chapter 12).
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -42,7 +49,7 @@ PRESETS = {
         weight_decay=0.2,
         validate_every=1200,
     ),
-    "tiny": Settings(
+    "tiny": Settings(  # the sizes of Transformer-Tiny (Wu et al., 2021)
         vocab_size=8000,
         d_ff=256,
         n_encoder_layers=4,
@@ -103,7 +110,7 @@ PRESETS = {
         augment=0.15,
         validate_every=750,
     ),
-    "gru": Settings(
+    "gru": Settings(  # the sizes of spro's AttentionGRU
         architecture="gru",
         whole_words=True,
         max_length=20,
@@ -120,7 +127,7 @@ PRESETS = {
         precision="fp32",
         validate_every=150,
     ),
-    "books": Settings(
+    "books": Settings(  # the recipe of mariiammaysara/AIAYN for opus_books
         vocab_size=16_000,
         d_model=256,
         n_heads=8,
@@ -136,14 +143,14 @@ PRESETS = {
         weight_decay=0.0,
         validate_every=1250,
     ),
-    "finetune": Settings(
+    "finetune": Settings(  # its sizes come from the --init model
         steps=400,
         max_epochs=20,
         learning_rate=3e-3,
         warmup=0.1,
         validate_every=100,
     ),
-    "base": Settings(
+    "base": Settings(  # the paper's (chapter 24)
         vocab_size=37_000,
         d_model=512,
         n_heads=8,
@@ -184,7 +191,11 @@ ADVICE = "; copy its weights into your own model, save that, and start from ther
 def resolve_settings(
     preset: str, changes: Mapping[str, Any], fixed: Mapping[str, Any] | None = None
 ) -> Settings:
-    """Return a preset with some changes. `fixed` is what a trained model dictates."""
+    """Return a preset with some changes. `fixed` is what a trained model dictates.
+
+    Giving `steps` lifts the limit on epochs, so that the run has that many, and
+    shortens a warm-up that would outlast them. A change with no effect is refused.
+    """
     require_choice("preset", preset, PRESETS)
     recipe, fixed = PRESETS[preset], fixed or {}
     parsed = parse_changes(changes, fixed.get("architecture", recipe.architecture))

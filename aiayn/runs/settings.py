@@ -1,21 +1,34 @@
-"""Every setting of a training run, checked before any work is done."""
+"""Every setting of a training run, checked before any work is done.
+
+To add a setting, give `Settings` a field with a default. That is enough for `--set`,
+`aiayn.train` and run.json. The default must do what runs did before, because a stored
+run that lacks the setting resumes with it. Then use the field, most likely in
+preparation.py, and give it a row in docs/command-line.md.
+
+A reader's model brings settings of its own, by way of `register`.
+"""
 
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from difflib import get_close_matches
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
+
+from torch import nn
 
 from aiayn.checks import require_choice, require_fraction, require_positive
 from aiayn.hardware import PRECISIONS
 from aiayn.models.transformer import TransformerConfig
 from aiayn.storage.architectures import (
+    ARCHITECTURES,
     BUILT_IN,
+    NAMES,
     build_config,
     find_architecture,
+    rough_size,
     tupled,
 )
 from aiayn.storage.model_folder import DecodingDefaults
@@ -23,18 +36,13 @@ from aiayn.storage.model_folder import DecodingDefaults
 SIZES = {"hidden_size", *(each.name for each in fields(TransformerConfig))}
 
 
-def config_defaults(architecture: str) -> dict[str, Any]:
-    """Map each field of an architecture's config to its default, or to MISSING."""
-    return {
-        f.name: f.default if f.default_factory is MISSING else f.default_factory()
-        for f in fields(find_architecture(architecture)[1])
-        if f.init
-    }
-
-
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A recipe: the model, its training and its search."""
+    """A recipe: the model, its training and its search.
+
+    A run's length is in steps, never in seconds, so that a slow machine trains the same
+    model as a fast one.
+    """
 
     vocab_size: int = 4000  # at most; a small corpus gives fewer
     whole_words: bool = False
@@ -51,9 +59,8 @@ class Settings:
     max_positions: int = 1024
     tie_embeddings: bool = True
     attention_bias: bool = True
-    own: dict[str, Any] = field(
-        default_factory=dict, hash=False
-    )  # a registered model's
+    # The fields that only this architecture's config has, such as `rope`.
+    own: dict[str, Any] = field(default_factory=dict, hash=False)
 
     steps: int = 2000
     max_epochs: int = 100  # shortens a run on a small corpus; 0 for no limit
@@ -143,6 +150,36 @@ class Settings:
         return DecodingDefaults(**self.pick([f.name for f in fields(DecodingDefaults)]))
 
 
+KINDS = {f.name: type(f.default) for f in fields(Settings) if f.name != "own"}
+
+# Far above what anyone trains with this code, and below what a few extra zeros ask for.
+LIMITS = {
+    10: ["alpha"],
+    1_000: ["n_encoder_layers", "n_decoder_layers", "beam"],
+    20_000: ["d_model", "hidden_size", "accumulate"],
+    100_000: ["d_ff", "max_length", "batch_sentences"],
+    1_000_000: ["vocab_size", "max_positions", "batch_tokens"],
+    100_000_000: ["steps"],
+}
+MOST_WEIGHTS = 2_000_000_000
+
+
+def check_limits(settings: Settings) -> None:
+    """Refuse a new run that is too large, before it takes the memory.
+
+    A run that exists is not checked, so that no limit can make its folder unusable.
+    """
+    for limit, names in LIMITS.items():
+        for name, value in settings.pick(names).items():
+            if value > limit:
+                raise ValueError(f"{name} is {value:,}, over the limit of {limit:,}")
+    size = rough_size(settings.model_config(settings.vocab_size))
+    if size > MOST_WEIGHTS:
+        raise ValueError(
+            f"that is about {size:,} weights, over the limit of {MOST_WEIGHTS:,}"
+        )
+
+
 def convert(name: str, value: Any, kind: type) -> Any:
     """Return `value`, which may be text, as a bool, int, float or str."""
     allowed = {bool: bool, int: Integral, float: Real, str: str}[kind]
@@ -158,11 +195,20 @@ def convert(name: str, value: Any, kind: type) -> Any:
     raise ValueError(f"{name} must be {wanted.get(kind, 'text')}, not {value!r}")
 
 
-KINDS = {f.name: type(f.default) for f in fields(Settings) if f.name != "own"}
+def config_defaults(architecture: str) -> dict[str, Any]:
+    """Map each field of an architecture's config to its default, or to MISSING."""
+    return {
+        f.name: f.default if f.default_factory is MISSING else f.default_factory()
+        for f in fields(find_architecture(architecture)[1])
+        if f.init
+    }
 
 
 def own_setting(name: str, value: Any, architecture: str) -> Any:
-    """Give the value of a registered model's setting its proper type."""
+    """Give the value of a registered model's setting its proper type.
+
+    What is not a number, a truth value or text is written as JSON.
+    """
     [about] = (f for f in fields(find_architecture(architecture)[1]) if f.name == name)
     simple = {kind.__name__: kind for kind in (bool, int, float, str)}
     kind = simple.get(getattr(about.type, "__name__", str(about.type)))
@@ -199,7 +245,10 @@ def parse_changes(
 
 
 def declared_defaults(architecture: str) -> dict[str, Any]:
-    """Return the defaults that a registered model's author wrote."""
+    """Return the defaults that a registered model's author wrote.
+
+    They take the place of the preset's values, even for a usual size such as `d_model`.
+    """
     if architecture in BUILT_IN:
         return {}
     parents = find_architecture(architecture)[1].__mro__
@@ -212,3 +261,45 @@ def declared_defaults(architecture: str) -> dict[str, Any]:
         for name, default in config_defaults(architecture).items()
         if name in written and default is not MISSING
     }
+
+
+Kind = TypeVar("Kind", bound=type[nn.Module])
+# Settings are keywords of `aiayn.train`, so none may take the name of another keyword.
+RESERVED_NAMES = {"corpus", "out", "preset", "init", "src", "tgt", "encoding", "device"}
+RESERVED_NAMES |= {"quiet", "tokenizer", "validation", "own"}
+
+
+def register(name: str, *, config: Any = TransformerConfig) -> Callable[[Kind], Kind]:
+    """Mark a class as the architecture `name`, for `aiayn.train` and model folders.
+
+    The class is an `nn.Module` whose `__init__` takes one `config`, and whose `forward`
+    maps source and target ids (batch, length) to logits, as in chapter 15. A `config`
+    of your own is a dataclass with a `vocab_size`. Its other fields become settings, as
+    for `--set`. A name may be registered again, as when a cell is run twice.
+    """
+    if not isinstance(name, str) or not name.strip():
+        raise TypeError('register takes a name, as in @aiayn.register("mine")')
+    if (name := name.strip().lower()) in BUILT_IN:
+        raise ValueError(f"{name!r} is one of the book's own: choose another name")
+    if not (isinstance(config, type) and is_dataclass(config)):
+        raise TypeError(f"config must be a dataclass, not {config!r}")
+    names = {field.name for field in fields(config)}
+    if "vocab_size" not in names:
+        raise ValueError(f"{config.__name__} needs a field called vocab_size")
+    if "__dataclass_fields__" not in vars(config) and inspect.get_annotations(config):
+        raise TypeError(
+            f"mark {config.__name__} with @dataclass, or its fields are lost"
+        )
+    not_for_models = (RESERVED_NAMES | KINDS.keys()) - SIZES - {"max_length"}
+    for taken in sorted(names & not_for_models):
+        raise ValueError(f"{taken} is already a setting of training: rename that field")
+
+    def mark(kind: Kind) -> Kind:
+        if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
+            raise TypeError(f"only a subclass of nn.Module can be registered: {kind!r}")
+        ARCHITECTURES[name] = kind, config
+        if NAMES.get(kind) not in BUILT_IN:
+            NAMES[kind] = name
+        return kind
+
+    return mark

@@ -19,7 +19,7 @@ from aiayn.translator.lines import translate_lines
 
 
 def validation_loss(model: nn.Module, data: Prepared, settings: Settings) -> float:
-    """Return the cross-entropy per token of the validation split."""
+    """Return the validation cross-entropy per token, without smoothing or dropout."""
     device, total = next(model.parameters()).device, 0.0
     with evaluating(model):
         for group in group_examples(data.validation, settings):
@@ -30,7 +30,7 @@ def validation_loss(model: nn.Module, data: Prepared, settings: Settings) -> flo
 
 
 def samples(translator: Translator, pairs: list[tuple[str, str]]) -> str:
-    """Show how the model translates a few pairs."""
+    """Show a few sources (>), their references (=) and the translations (~)."""
     sources = [source for source, _ in pairs]
     outputs, _ = translate_lines(sources, *translator.parts())
     shown = (f"> {s}\n= {t}\n~ {output}" for (s, t), output in zip(pairs, outputs))
@@ -39,7 +39,11 @@ def samples(translator: Translator, pairs: list[tuple[str, str]]) -> str:
 
 @dataclass
 class Validator:
-    """Keeps the best weights so far in `folder`."""
+    """Keeps the best weights so far in `folder`.
+
+    Models are compared by BLEU under greedy search, which is quick. At the last
+    validation, the mean of the weights at the last few validations competes too.
+    """
 
     folder: Path
     data: Prepared
@@ -50,11 +54,6 @@ class Validator:
 
     def is_due(self, step: int) -> bool:
         return step % self.settings.validate_every == 0 or step == self.steps
-
-    @property
-    def moments(self) -> list[int]:
-        """The steps of all the validations."""
-        return self.last_steps(self.steps)
 
     def last_steps(self, n: int) -> list[int]:
         """Return the steps of the last n validations."""

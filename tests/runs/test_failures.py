@@ -62,6 +62,24 @@ def test_a_run_outlives_a_rival_each_signal_and_a_full_disk(pairs, tmp_path, cap
     assert_same_run(folder, tmp_path / "unbroken")
 
 
+def test_a_disk_that_fills_under_tensorboard_gives_one_line(pairs, tmp_path):
+    import resource
+
+    def shrink_disk():  # before any checkpoint, the events are the largest file
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
+
+    words = train_words(pairs, tmp_path, steps=500, validate_every=500, log_every=1)
+    full = subprocess.run(
+        [sys.executable, "-B", "-m", "aiayn", *words, tmp_path / "run"],
+        preexec_fn=shrink_disk,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert full.returncode == 2
+    assert full.stderr == f"aiayn: error: {tmp_path}/run/tensorboard: File too large\n"
+
+
 def test_a_loss_that_stops_being_finite_keeps_the_last_good_weights(
     pairs, tmp_path, monkeypatch, capsys
 ):

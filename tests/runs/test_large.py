@@ -14,7 +14,7 @@ from helpers import ROOT, SMALL_RUN, assert_same_run, crash, train_until, write_
 
 @pytest.fixture
 def everything_is_large(monkeypatch, tmp_path):
-    for module in ("data.splits", "runs.preparation"):
+    for module in ("corpora.splits", "runs.preparation"):
         monkeypatch.setattr(f"aiayn.{module}.LARGE", 50)
     monkeypatch.setattr("aiayn.runs.preparation.user_cache_path", lambda _: tmp_path)
 

@@ -4,9 +4,10 @@ import signal
 from dataclasses import replace
 
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import aiayn
-from aiayn.runs import run
+from aiayn.runs import supervisor
 from aiayn.runs.folder import load_checkpoint
 from aiayn.runs.presets import PRESETS
 from helpers import SMALL_RUN, assert_same_run, crash, train_until
@@ -42,10 +43,17 @@ def test_resuming_equals_an_unbroken_run(pairs, unbroken, tmp_path, stop, stops)
     assert_same_run(tmp_path, unbroken)
 
 
+def test_tensorboard_forgets_the_steps_that_are_taken_again(pairs, tmp_path):
+    train_until(crash, 12, pairs, tmp_path)  # it logs step 10, and saved at step 8
+    aiayn.train(pairs, tmp_path, **SMALL_RUN)
+    board = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [event.step for event in board.Scalars("loss")] == [5, 8, 10, 15, 16, 20, 24]
+
+
 def test_checkpoints_by_the_clock_change_nothing(
     pairs, unbroken, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(run, "CHECKPOINT_SECONDS", -1e9)
+    monkeypatch.setattr(supervisor, "CHECKPOINT_SECONDS", -1e9)
     train_until(crash, 14, pairs, tmp_path)
     assert load_checkpoint(tmp_path / "checkpoint/state.pt")["trainer"]["step"] == 13
     aiayn.train(pairs, tmp_path, **SMALL_RUN)

@@ -1,0 +1,294 @@
+"""One function for each command. Each reads the flags that flags.py declares.
+
+Each imports what it needs when it is called, so that `aiayn --help` does not wait for
+PyTorch.
+"""
+
+import json
+import os
+import sys
+import threading
+import warnings
+from argparse import Namespace
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from aiayn.checks import require_positive
+
+WHICH_MODEL = (
+    "Using the bundled model, which knows picture captions. "
+    "For ordinary sentences, add --model everyday."
+)
+
+
+def run_train(args: Namespace) -> None:
+    from aiayn.interop.opening import open_model
+    from aiayn.runs.launch import train
+    from aiayn.runs.settings import RESERVED_NAMES
+    from aiayn.speed.cpu import tune_cpu
+
+    tune_cpu()
+    changes = read_changes(args.set)
+    flags = {"steps": args.steps, "seed": args.seed}
+    changes |= {key: value for key, value in flags.items() if value is not None}
+    for name in sorted(changes.keys() & RESERVED_NAMES):
+        raise ValueError(f"unknown setting {name!r}: see `aiayn train --help`")
+    threading.excepthook = show_unless_os_error
+    train(
+        args.corpus,
+        args.out,
+        preset=args.preset,
+        init=args.init,
+        tokenizer=open_model(args.tokenizer)[1] if args.tokenizer else None,
+        validation=args.validation,
+        src=args.src,
+        tgt=args.tgt,
+        encoding=args.encoding,
+        device=args.device,
+        quiet=args.quiet,
+        **changes,
+    )
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["RANK"] == "0":
+        print(f"The model is in {args.out}")
+
+
+def read_changes(words: list[str]) -> dict[str, Any]:
+    changes = {}
+    for change in words:
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise ValueError(f"--set takes KEY=VALUE, not {change!r}")
+        changes[key.strip()] = value
+    return changes
+
+
+def show_unless_os_error(failure: threading.ExceptHookArgs) -> None:
+    """Keep a full disk to one line: TensorBoard's thread passes its error on to us."""
+    if not isinstance(failure.exc_value, OSError):
+        threading.__excepthook__(failure)
+
+
+def run_translate(args: Namespace) -> None:
+    from tqdm import tqdm
+
+    from aiayn.cli.reports import viewers_page
+    from aiayn.cli.streams import input_bursts, portions, write_lines
+    from aiayn.speed.cpu import tune_cpu
+    from aiayn.translator import Translator
+    from aiayn.translator.batches import search_options
+    from aiayn.translator.lines import check_lines
+
+    tune_cpu()
+    if args.attention is not None and not args.attention.lower().endswith(".html"):
+        raise ValueError(f"--attention takes a FILE.html, not {args.attention!r}")
+    if args.n_best is not None:
+        require_positive(**{"--n-best": args.n_best})
+    translator = Translator.load(args.model, device=args.device, tgt=args.tgt)
+    search_options(translator.info, args.beam)  # refuses a bad beam before any input
+    if args.model is None and sys.stderr.isatty():
+        print(WHICH_MODEL, file=sys.stderr)
+    bursts = input_bursts(args.text, args.input, args.encoding)
+    if args.attention:  # the viewers share one page, so it waits for the whole input
+        lines = list(chain.from_iterable(bursts))
+        page = viewers_page(translator, lines, args.beam)
+        Path(args.attention).write_text(page, encoding="utf-8")
+        bursts = [lines]
+
+    def check_line(line: str, number: int) -> None:
+        check_lines([line], translator.model, translator.tokenizer, number)
+
+    typed = not (args.text or args.input) and sys.stdin.isatty()
+    hidden, n_done = typed or not sys.stderr.isatty(), 0
+    with tqdm(unit="line", leave=False, smoothing=0, disable=hidden) as bar:
+        for lines, bar.total in portions(bursts, check_line):
+            bar.refresh()
+            outputs = answers(translator, lines, n_done + 1, args)
+            bar.clear()
+            write_lines(outputs)
+            bar.update(len(lines))
+            n_done += len(lines)
+
+
+def answers(
+    translator: Any, lines: list[str], first: int, args: Namespace
+) -> list[str]:
+    """Return the output for some lines, of which the first has the number `first`."""
+    from aiayn.cli.streams import json_line
+    from aiayn.translator.lines import translate_lines
+
+    if args.n_best:
+        found = (translator.hypotheses(s, args.n_best, beam=args.beam) for s in lines)
+        return [
+            json_line({"line": number, "hypotheses": [each._asdict() for each in best]})
+            for number, best in enumerate(found, start=first)
+        ]
+    model, tokenizer, info = translator.parts()
+    outputs, doubts = translate_lines(lines, model, tokenizer, info, args.beam, first)
+    for doubt in doubts:  # `warn` would remember every one of them
+        warnings.warn_explicit(doubt, UserWarning, "aiayn", 0)
+    return outputs
+
+
+def run_evaluate(args: Namespace) -> None:
+    from aiayn.cli.reports import measure, scores_table
+    from aiayn.interop.opening import to_score
+    from aiayn.speed.cpu import tune_cpu
+    from aiayn.translator import Translator
+    from aiayn.translator.lines import translate_lines
+
+    tune_cpu()
+    translator = Translator.load(args.model, device=args.device)
+    infos = {args.model: translator.info}
+    corpus, split, sources, references = read_test_set(args, infos)
+    translator.info = to_score(translator.info, corpus.languages)
+    if args.output:
+        check_output(args, corpus.languages)
+    print(f"Reading {corpus.describe()}", file=sys.stderr)
+    outputs, _ = translate_lines(sources, *translator.parts(), args.beam)
+    if args.output:
+        text = "".join(f"{output}\n" for output in outputs)
+        args.output.expanduser().write_bytes(text.encode())
+    moses_language = corpus.languages[1] if args.tokenized else ""
+    report = measure(outputs, references, moses_language, args.tokenize)
+    report |= {"split": split, "beam": args.beam or translator.info.decoding.beam}
+    print(json.dumps(report) if args.json else scores_table(report))
+
+
+def run_compare(args: Namespace) -> None:
+    from aiayn.cli.reports import comparison_table, measure_difference
+    from aiayn.corpora.formats import read_lines
+    from aiayn.interop.opening import to_score
+    from aiayn.speed.cpu import tune_cpu
+    from aiayn.translator import Translator
+    from aiayn.translator.lines import translate_lines
+
+    tune_cpu()
+    names = [args.a, args.b]
+    paths = {name: Path(name).expanduser() for name in names}
+    outputs = {name: read_lines(path) for name, path in paths.items() if path.is_file()}
+    models = {
+        n: Translator.load(n, device=args.device) for n in paths if n not in outputs
+    }
+    infos = {name: model.info for name, model in models.items()}
+    corpus, split, sources, references = read_test_set(args, infos)
+    for model in models.values():
+        model.info = to_score(model.info, corpus.languages)
+    for name, lines in outputs.items():
+        if len(lines) != len(sources):
+            raise ValueError(
+                f"{name} has {len(lines)} lines, but the split {split} has "
+                f"{len(sources)} pairs: name the one that it translates with --split"
+            )
+    print(f"Reading {corpus.describe()}", file=sys.stderr)
+    for name, model in models.items():
+        outputs[name], _ = translate_lines(sources, *model.parts(), args.beam)
+    texts = [outputs[args.a], outputs[args.b], references]
+    moses_language = corpus.languages[1] if args.tokenized else ""
+    report = measure_difference(texts, moses_language, args.tokenize) | {"split": split}
+    print(json.dumps(report) if args.json else comparison_table(report, names))
+
+
+def read_test_set(args: Namespace, infos: dict[Any, Any]) -> tuple[Any, ...]:
+    """Return the corpus, the split's name, its sources and its references."""
+    from aiayn.storage.model_folder import ModelInfo
+    from aiayn.translator.held_out import load_for, usual_split
+
+    info = next(iter(infos.values()), ModelInfo())
+    corpus = load_for(args.corpus, info, args.src, args.tgt, args.encoding)
+    split = args.split or usual_split(corpus, list(infos.values()))
+    sources, references = zip(*corpus.split(split))
+    name = Path(corpus.name).name  # a file may have kept its name and changed its text
+    if split == "all" and not args.split and name in map(trained_on, infos):
+        message = f"the model trained on a {name} too, and may have seen these pairs"
+        warnings.warn(message, stacklevel=1)
+    if corpus.n_empty:
+        message = f"left out {corpus.n_empty} pairs with a blank side"
+        warnings.warn(message, stacklevel=1)
+    return corpus, split, sources, references
+
+
+def check_output(args: Namespace, languages: Sequence[str]) -> None:
+    """Refuse an --output that cannot be written, or that is part of the corpus."""
+    from aiayn.corpora.formats import find_aligned
+
+    output, corpus = args.output.expanduser(), Path(args.corpus).expanduser()
+    if output.is_dir() or not output.parent.is_dir():
+        raise ValueError(f"--output takes a file in a folder that exists, not {output}")
+    files = [corpus, *(find_aligned(corpus, language) for language in languages)]
+    if output.resolve() in [path.resolve() for path in files if path]:
+        raise ValueError(f"--output {output} would overwrite the corpus")
+
+
+def trained_on(model: str | None) -> str:
+    """Return the name of a run's corpus, or "" for a model that has no run folder."""
+    from aiayn.interop.opening import weights_file
+    from aiayn.storage.files import read_versioned
+
+    path = weights_file(model).with_name("run.json")
+    record = read_versioned(path) if path.is_file() else {}
+    return record.get("corpus", {}).get("name", "")
+
+
+def run_data(args: Namespace) -> None:
+    from aiayn.cli.reports import census, kept_pairs, length_test
+    from aiayn.cli.streams import json_line, write_lines
+    from aiayn.corpora.loading import load_corpus
+    from aiayn.runs.presets import resolve_settings
+
+    changes = read_changes(args.set)
+    settings = resolve_settings(args.preset or "quick", changes)
+    corpus = load_corpus(
+        args.corpus, src=args.src, tgt=args.tgt, encoding=args.encoding
+    )
+    fits = length_test(corpus, settings, may_grow="vocab_size" not in changes)
+    summary = census(corpus, fits, settings.max_length)
+    if args.dump:
+        print(summary, file=sys.stderr)
+        pairs = ({"source": s, "target": t} for s, t in kept_pairs(corpus, fits))
+        write_lines(map(json_line, pairs))
+    else:
+        if not sys.stdout.isatty():  # or the summary's first line has said it
+            print(f"Reading {corpus.describe()}", file=sys.stderr)
+        write_lines([summary])
+
+
+def run_check(args: Namespace) -> None:
+    from aiayn.cli.reports import shape_check
+    from aiayn.hardware import pick_device
+    from aiayn.speed.cpu import tune_cpu
+
+    tune_cpu()
+    print(*shape_check(pick_device(args.device)), sep="\n")
+
+
+def run_export(args: Namespace) -> None:
+    from aiayn.interop.ctranslate2 import export_ctranslate2
+    from aiayn.interop.opening import open_model
+    from aiayn.speed.cpu import tune_cpu
+
+    tune_cpu()
+    model, tokenizer, _ = open_model(args.model)
+    export_ctranslate2(model, tokenizer, Path(args.out).expanduser())
+    print(f"The CTranslate2 model is in {args.out}")
+
+
+def run_workbook(args: Namespace) -> None:
+    from aiayn.cli.streams import write_lines
+    from aiayn.workbook.blank import write_workbook
+
+    file, notebook = write_workbook(Path(args.folder).expanduser(), extra=args.extra)
+    command = f'aiayn grade "{file}"' + " --extra" * args.extra
+    write_lines([f"Fill in {file} and run: {command}", f"Or work in {notebook}."])
+
+
+def run_grade(args: Namespace) -> int:
+    """Return the exit status, which is 1 until every part passes."""
+    from aiayn.cli.streams import write_lines
+    from aiayn.workbook.grading import grade
+
+    path = Path(args.file).expanduser()
+    report = grade(path, extra=args.extra)
+    write_lines([report.to_json() if args.json else report.to_text(str(path))])
+    return int(report.passed < len(report.marks))

@@ -1,0 +1,162 @@
+"""Every command, with its flags.
+
+To add a flag, put it in its command's block in `make_parser`. The block names the
+function in commands.py that reads it, as `args.NAME`. Then describe it in
+docs/command-line.md.
+"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from aiayn.cli.commands import (
+    run_check,
+    run_compare,
+    run_data,
+    run_evaluate,
+    run_export,
+    run_grade,
+    run_train,
+    run_translate,
+    run_workbook,
+)
+from aiayn.data.scripts import BLEU_TOKENIZERS
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Give one line, where argparse would print the whole usage."""
+        raise ValueError(f"{message} (see `{self.prog} --help`)")
+
+    def format_help(self) -> str:
+        """Also list the presets. They import PyTorch, so only their commands do."""
+        text = super().format_help()
+        if "--preset" in text:
+            from aiayn.runs.presets import PRESETS
+
+            text += f"\npresets:\n  {', '.join(PRESETS)}\n"
+        return text
+
+
+Add = Callable[..., argparse.Action]  # one command's `add_argument`
+
+
+def make_parser() -> Parser:
+    parser = Parser(prog="aiayn", description="Train and use a Transformer translator.")
+    subparsers = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, run: Callable[..., int | None], help: str) -> Add:
+        subparser = subparsers.add_parser(name, help=help)
+        subparser.set_defaults(run=run)
+        return subparser.add_argument
+
+    add = command("train", run_train, "train a translator, or resume a run")
+    add_corpus(add)
+    add("--out", required=True, metavar="DIR", help="the run's folder")
+    add_settings(add)
+    add("--steps", type=int, metavar="N", help="how many updates to make")
+    add("--seed", type=int, metavar="N", help="the random seed")
+    add("--init", metavar="DIR", help="a model to fine-tune, as for --model")
+    add("--validation", metavar="CORPUS", help="choose the weights on this")
+    add("--tokenizer", metavar="DIR", help="use this model's tokenizer")
+    add("--quiet", action="store_true", help="show no progress")
+    add_device(add)
+
+    add = command("translate", run_translate, "translate text, line by line")
+    add("text", nargs="*", metavar="TEXT", help="default: standard input")
+    add_model(add)
+    add("--tgt", metavar="LANG", help="for a model that has several, such as fr")
+    add("--input", metavar="FILE", help="a text file to translate")
+    add("--encoding", default="utf-8", help="default: utf-8")
+    add("--attention", metavar="FILE.html", help="also write the viewer here")
+    add("--beam", type=int, metavar="K", help="1 is greedy search")
+    add("--n-best", type=int, metavar="N", help="print the N best as JSON")
+    add_device(add)
+
+    add = command("evaluate", run_evaluate, "score a model on a corpus")
+    add_corpus(add)
+    add_model(add)
+    add_scoring(add)
+    add("--output", type=Path, metavar="FILE", help="save the translations")
+    add_device(add)
+
+    add = command("compare", run_compare, "test which of two scores higher")
+    add_corpus(add)
+    add("a", metavar="A", help="a model, or a file of its translations")
+    add("b", metavar="B", help="another")
+    add_scoring(add)
+    add_device(add)
+
+    add = command("data", run_data, "say what a corpus holds")
+    add_corpus(add)
+    add_settings(add)
+    add("--dump", action="store_true", help="print each kept pair as JSON")
+
+    add = command("check", run_check, "run a tiny model and print its shapes")
+    add_device(add)
+
+    add = command("export", run_export, "write a model for another program")
+    add_model(add)
+    add("--to", required=True, choices=["ctranslate2"], help="the format")
+    add("--out", required=True, metavar="DIR", help="a new folder")
+
+    add = command("workbook", run_workbook, "write a Transformer to fill in")
+    add("folder", metavar="DIR", help="where to write it")
+    add("--extra", action="store_true", help="add the five harder parts")
+
+    add = command("grade", run_grade, "mark a filled-in workbook")
+    add("file", metavar="FILE", help="my_transformer.py or workbook.ipynb")
+    add("--extra", action="store_true", help="add the five harder parts")
+    add("--json", action="store_true", help="print one JSON object")
+
+    for subparser in subparsers.choices.values():  # `main` obeys this one
+        subparser.add_argument(
+            "--code",
+            action="append",
+            default=[],
+            metavar="FILE.py",
+            help="run this file first, so that it can register a model",
+        )
+    return parser
+
+
+def add_corpus(add: Add) -> None:
+    add(
+        "corpus",
+        metavar="CORPUS",
+        help="a table file, the prefix P of P.en and P.de, hf:ID[:CONFIG], "
+        "espancanese, multi30k, opus_books or wmt14",
+    )
+    add("--src", help="the source language or column, such as en")
+    add("--tgt", help="the target language or column, such as de")
+    add("--encoding", default="utf-8", help="default: utf-8")
+
+
+def add_settings(add: Add) -> None:
+    add("--preset", metavar="NAME", help="one of the presets below")
+    add(
+        "--set",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change settings",
+    )
+
+
+def add_model(add: Add) -> None:
+    kinds = "a model or run folder, everyday, toy or hf:ID; default: bundled"
+    add("--model", metavar="DIR", help=kinds)
+
+
+def add_scoring(add: Add) -> None:
+    add("--split", metavar="NAME", help="such as validation or test")
+    add("--beam", type=int, metavar="K", help="1 is greedy search")
+    add("--tokenized", action="store_true", help="BLEU as papers on Multi30k give it")
+    add("--tokenize", choices=BLEU_TOKENIZERS, help="default: by the script")
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def add_device(add: Add) -> None:
+    add("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")

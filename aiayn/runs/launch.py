@@ -1,0 +1,346 @@
+"""`aiayn.train`: check what was asked for, then start or resume the run in a folder.
+
+Under `torchrun`, process 0 leads. It alone opens the folder, validates and saves, so
+the machines need no shared disk. The others follow: they read the corpus for
+themselves, and are sent the rest.
+"""
+
+import hashlib
+import io
+import os
+import platform
+import sys
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from aiayn.corpora.loading import CorpusSpec, load_corpus
+from aiayn.corpora.splits import Corpus
+from aiayn.data.token_file import sizes_of
+from aiayn.data.tokenizer import Tokenizer
+from aiayn.interop.opening import open_model, prefix_to_train, weights_file
+from aiayn.models.interface import special_ids_of
+from aiayn.runs.folder import Request, claim, require_same_code, stored_settings
+from aiayn.runs.preparation import count_steps, learn_vocabulary, make_trainer, prepare
+from aiayn.runs.presets import resolve_settings
+from aiayn.runs.settings import Settings, check_limits, parse_changes
+from aiayn.runs.supervisor import Supervisor, held_signals
+from aiayn.runs.validation import Validator
+from aiayn.special_ids import END
+from aiayn.speed.cpu import tune_cpu
+from aiayn.storage.architectures import BUILT_IN, blueprint, tupled
+from aiayn.storage.files import FORMAT_VERSION, read_versioned
+from aiayn.storage.model_folder import (
+    ModelInfo,
+    hash_tokenizer,
+    load_tokenizer,
+    pack_model,
+)
+from aiayn.storage.tokenizer_file import PublishedTokenizer, end_id, open_tokenizer
+from aiayn.storage.weights import buffer_names, fill, tensors_of
+from aiayn.training.distributed import Team, join_team
+from aiayn.translator import Translator
+
+UNNAMED = ("source", "target")  # the languages of a corpus that names none
+
+
+def train(
+    corpus: CorpusSpec,
+    out: str | os.PathLike[str],
+    *,
+    preset: str | None = None,
+    init: str | os.PathLike[str] | None = None,
+    tokenizer: Tokenizer | None = None,
+    validation: CorpusSpec | None = None,
+    src: str | None = None,
+    tgt: str | None = None,
+    encoding: str = "utf-8",
+    device: str = "auto",
+    quiet: bool = False,
+    **settings: Any,
+) -> Translator:
+    """Train a translator in the folder `out`, and return its best model (chapter 20).
+
+    `corpus` is a name such as "multi30k", a table file, the prefix of two aligned
+    files, "hf:ID", or a list of (source, target) pairs. `init` is a model to fine-tune,
+    such as "bundled". `tokenizer` is used in place of learning one, and `validation` is
+    another corpus to choose the weights on. Other keywords, such as `steps=500`, change
+    the preset's settings. Repeating a call resumes a run that was stopped.
+    """
+    tune_cpu()
+    folder = Path(out).expanduser()
+    with join_team(device) as (team, chosen_device):
+        origin = None if init is None else Origin(init)
+        if origin and not (src or tgt) and origin.info.languages != UNNAMED:
+            src, tgt = origin.info.languages
+        text = load_corpus(corpus, src=src, tgt=tgt, encoding=encoding)
+        usual = "toy" if text.name == "espancanese" else "quick"
+        preset = preset or ("finetune" if origin else usual)
+        fixed = fixed_by(origin, tokenizer, settings)
+        resolved = resolve_settings(preset, settings, fixed)
+        if team.rank == 0 and not (folder / "run.json").exists():
+            check_limits(resolved)
+        about: dict[str, Any] = {
+            "name": Path(text.name).name,
+            "languages": text.languages,
+            "columns": (src or "", tgt or ""),
+            "layout": text.layout,
+        }
+        if validation is not None:
+            is_table = (
+                isinstance(validation, str | os.PathLike) and Path(validation).is_file()
+            )
+            if not is_table and text.languages != UNNAMED:
+                src, tgt = text.languages
+            other = load_corpus(validation, src=src, tgt=tgt, encoding=encoding)
+            about["validation"] = Path(other.name).name
+            about["seen_sha256"] = text.fingerprint() if "all" in text.readers else ""
+            text = validated_on(text, other)
+        next(text.stream("train"))  # refuses a corpus that is too small
+        request = Request(
+            preset,
+            parse_changes(settings, resolved.architecture),
+            resolved,
+            about | {"sha256": text.fingerprint()},
+            origin.sha256 if origin else "",
+            hash_tokenizer(tokenizer.model_file) if tokenizer else "",
+        )
+        job = Job(folder, text, request, origin, tokenizer, team, chosen_device)
+        if team.rank == 0:
+            lead(job, quiet=quiet)  # only now is the folder made
+        elif last := follow(job):
+            return last
+        elif not folder.exists():
+            raise FileNotFoundError(
+                f"the run has finished, and {folder} is on machine 0"
+            )
+    return Translator.load(folder, device=str(chosen_device))
+
+
+def vocabulary_settings(tokenizer: Tokenizer) -> dict[str, Any]:
+    """Return the settings that a finished tokenizer decides."""
+    has_bytes = tokenizer.pieces([END + 1]) == ["<0x00>"]
+    whole_words = not has_bytes and not isinstance(tokenizer, PublishedTokenizer)
+    return {"vocab_size": tokenizer.vocab_size, "whole_words": whole_words}
+
+
+class Origin:
+    """The trained model that `--init` names.
+
+    The run keeps its sizes, its tokenizer and any prefix, and gets a fresh optimiser.
+    Of the model's own settings, only the dropout may change.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.model, self.tokenizer, self.info = open_model(folder)
+        if self.info.prefix[-1:].strip():  # it would be cut together with the source
+            raise ValueError(f"{folder} can train only if its prefix ends in a space")
+        self.sha256 = hashlib.sha256(weights_file(folder).read_bytes()).hexdigest()
+
+    def fixed_settings(self) -> dict[str, Any]:
+        kind, config = blueprint(self.model)
+        sizes = {
+            key: tupled(value) for key, value in config.items() if key != "dropout"
+        }
+        return sizes | {"architecture": kind} | vocabulary_settings(self.tokenizer)
+
+
+def fixed_by(
+    origin: Origin | None, tokenizer: Tokenizer | None, changes: dict[str, Any]
+) -> dict[str, Any]:
+    """Return the settings that an --init model or a given tokenizer decides."""
+    if tokenizer is None:
+        return origin.fixed_settings() if origin else {}
+    if not hasattr(tokenizer, "model_file"):
+        raise TypeError(f"tokenizer must be an aiayn.Tokenizer, not {tokenizer!r}")
+    if origin and origin.tokenizer.model_file != tokenizer.model_file:
+        raise ValueError(
+            "the --init model needs its own tokenizer, and this is another"
+        )
+    fixed = vocabulary_settings(tokenizer)
+    asked = parse_changes({name: changes[name] for name in fixed if name in changes})
+    for name, value in asked.items():
+        if value != fixed[name]:
+            raise ValueError(f"{name} cannot change: the tokenizer has {fixed[name]}")
+    return origin.fixed_settings() if origin else fixed
+
+
+def validated_on(corpus: Corpus, other: Corpus) -> Corpus:
+    """Return a corpus with another's pairs as its validation split.
+
+    Nothing is then held out of the user's own text: all of it is trained on.
+    """
+    held_out = other.split("all" if "all" in other.readers else "validation")
+    readers = {**corpus.readers, "validation": held_out.copy}
+    if "all" in readers:
+        readers |= {"train": readers["all"], "test": list}
+    layout = filter(None, [corpus.layout, f"validation on {other.describe()}"])
+    return replace(corpus, readers=readers, layout="; ".join(layout))
+
+
+@dataclass
+class Job:
+    """A request that has been checked, with the things that it names."""
+
+    folder: Path
+    corpus: Corpus
+    request: Request
+    origin: Origin | None
+    tokenizer: Tokenizer | None  # if one was given
+    team: Team
+    device: torch.device
+
+
+def lead(job: Job, *, quiet: bool) -> None:
+    """Start or resume the run. A run that has finished is left as it is."""
+    folder = job.folder
+    with claim(folder):
+        if (folder / "run.json").exists():
+            settings = stored_settings(folder, job.request)
+            job.request = replace(job.request, settings=settings)
+            if read_versioned(folder / "run.json").get("finished", True):
+                job.team.share(None)
+                if not quiet:
+                    message = f"{folder} has already finished, and is unchanged."
+                    print(message, file=sys.stderr)
+                return
+        if not quiet:
+            print(f"Reading {job.corpus.describe()}", file=sys.stderr)
+        run = set_up(job)
+        brief(job.team, run)
+        run.finish(describe(run, job), job.team, quiet=quiet)
+
+
+def choose_tokenizer(job: Job) -> Tokenizer:
+    """Return the run's tokenizer. A resumed run reads the one that it began with."""
+    path = job.folder / "tokenizer.model"
+    if path.exists() or (job.folder / "checkpoint").exists():
+        record = read_versioned(job.folder / "run.json")
+        return load_tokenizer(path, record.get("tokenizer_sha256", ""))
+    if job.origin:
+        return job.origin.tokenizer
+    if job.tokenizer:
+        return job.tokenizer
+    may_grow = "vocab_size" not in job.request.changes
+    return learn_vocabulary(job.corpus, job.request.settings, may_grow=may_grow)
+
+
+def set_up(job: Job) -> Supervisor:
+    """Build everything that a run needs. This writes nothing to the folder."""
+    folder, corpus, request, origin = job.folder, job.corpus, job.request, job.origin
+    settings, tokenizer = request.settings, choose_tokenizer(job)
+    prefix = prefix_to_train(origin.info, corpus.languages) if origin else ""
+    data = prepare(corpus, settings, tokenizer, prefix)
+    steps = count_steps(data.train, settings)
+    trainer = make_trainer(data, settings, steps, job.device, job.team)
+    if origin:
+        fill(trainer.model, tensors_of(origin.model), buffer_names(origin.model))
+    elif (end := special_ids_of(trainer.model).end) != end_id(tokenizer):
+        raise ValueError(
+            f"the architecture {settings.architecture} ends a sentence with id {end}, "
+            f"and this tokenizer with id {end_id(tokenizer)}: use a tokenizer and an "
+            "architecture that belong together, or --init"
+        )
+    if settings.architecture not in BUILT_IN:
+        pack_model(trainer.model)  # if it cannot be saved, say so before hours of work
+    if (folder / "config.json").exists():
+        require_same_code(folder)
+    sources, targets = sizes_of(data.train).T
+    sources = sources + len(data.prefix)
+    longest_before = origin.info.longest_source if origin else 0
+    info = ModelInfo(
+        languages=corpus.languages,
+        decoding=settings.decoding(),
+        corpus_sha256=corpus.fingerprint(),
+        longest_source=max(int(sources.max()), longest_before),
+        low_ratio=float(np.sort(targets / sources)[len(sources) // 100]),
+        columns=tuple(request.corpus["columns"]),
+        seen_sha256=request.corpus.get("seen_sha256", ""),
+        prefix=prefix,
+    )
+    translator = Translator(trainer.model, data.tokenizer, info)
+    return Supervisor(trainer, translator, Validator(folder, data, settings, steps))
+
+
+def describe(run: Supervisor, job: Job) -> dict[str, Any]:
+    """Return the contents of run.json for a run that has not finished."""
+    data, device = run.validator.data, run.trainer.device
+    card = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    return {
+        "format_version": FORMAT_VERSION,
+        "finished": False,
+        **asdict(job.request),
+        "settings": asdict(run.validator.settings),
+        "tokenizer_sha256": hash_tokenizer(data.tokenizer.model_file),
+        "steps": run.validator.steps,
+        "parameters": sum(weight.numel() for weight in run.trainer.model.parameters()),
+        "pairs": {
+            "train": len(data.train),
+            "validation": len(data.validation),
+            "empty": job.corpus.n_empty,
+            "too_long": data.n_too_long,
+        },
+        "hardware": {
+            "device": card,
+            "precision": run.trainer.precision,
+            "processes": job.team.size,
+            "threads": torch.get_num_threads(),
+            "machine": platform.machine(),
+            "torch": str(torch.__version__),
+        },
+    }
+
+
+class Briefing(NamedTuple):
+    """What the leader sends to its followers."""
+
+    settings: Settings
+    steps: int
+    tokenizer: bytes
+    info: ModelInfo
+    checkpoint: bytes  # empty at the start of a run
+    buffers: dict[str, torch.Tensor]  # an --init model may bring some
+
+
+def brief(team: Team, run: Supervisor) -> None:
+    """Send the followers their briefing, and wait until they are ready."""
+    settings = replace(run.validator.settings, precision=run.trainer.precision)
+    saved = run.path.read_bytes() if team.size > 1 and run.path.exists() else b""
+    model, tokenizer, info = run.translator.parts()
+    buffers = {name: model.get_buffer(name).cpu() for name in buffer_names(model)}
+    steps = run.validator.steps
+    team.share(Briefing(settings, steps, tokenizer.model_file, info, saved, buffers))
+    team.wait()
+
+
+def follow(job: Job) -> Translator | None:
+    """Do this process's share of each step. None means that the run had finished.
+
+    A signal to any one process stops them all, after the same step.
+    """
+    team, corpus = job.team, job.corpus
+    if (sent := team.share(None)) is None:
+        return None
+    if corpus.fingerprint() != sent.info.corpus_sha256:
+        raise ValueError(
+            f"{corpus.name} has other text for process {team.rank} than for process 0: "
+            "copy the same files to every machine"
+        )
+    tokenizer = open_tokenizer(sent.tokenizer)
+    data = prepare(corpus, sent.settings, tokenizer, sent.info.prefix)
+    trainer = make_trainer(data, sent.settings, sent.steps, job.device, team)
+    if sent.buffers:
+        fill(trainer.model, tensors_of(trainer.model) | sent.buffers, [*sent.buffers])
+    if sent.checkpoint:
+        state = torch.load(io.BytesIO(sent.checkpoint), "cpu", weights_only=True)
+        trainer.load_state_dict(state["trainer"])
+    team.wait()
+    with held_signals() as signals:
+        stopped = any(team.anyone(bool(signals)) for _ in trainer.run(sent.steps))
+        team.wait()  # until the leader has saved: torchrun ends all when one exits
+    if stopped:
+        raise KeyboardInterrupt
+    return Translator(trainer.model.eval(), data.tokenizer, sent.info)
