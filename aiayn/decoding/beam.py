@@ -3,16 +3,22 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from aiayn.checks import require_choice, require_positive
-from aiayn.decoding.search import Hypothesis, length_limits, next_log_probs, start
-from aiayn.models.interface import as_model
-from aiayn.speed.top_k import top_k
-from aiayn.switches import evaluating
+from aiayn.decoding.search import (
+    Hypothesis,
+    checked_search,
+    has_right_score,
+    length_limits,
+    next_log_probs,
+)
+from aiayn.models.cache import KVCache
+from aiayn.models.interface import special_ids_of
 
 
 def make_penalty(name: str, alpha: float = 0.6) -> Callable[[Any], Any]:
@@ -26,6 +32,20 @@ def make_penalty(name: str, alpha: float = 0.6) -> Callable[[Any], Any]:
     if not 0 <= alpha < math.inf:
         raise ValueError(f"alpha must be 0 or more, not {alpha!r}")
     return penalties[name]
+
+
+def top_k(values: Tensor, k: int, size: int = 64) -> tuple[Tensor, Tensor]:
+    """Do what `values.topk(k)` does for (batch, places), sooner if there are many."""
+    n_groups = values.shape[1] // size  # group i has places i, i + n_groups, ...
+    if n_groups < k or not values.is_cpu:  # a GPU's own `topk` is parallel
+        return values.topk(k)
+    end, places = size * n_groups, torch.arange(values.shape[1])
+    maxima = values[:, :end].unflatten(1, (size, n_groups)).amax(1)  # (batch, groups)
+    groups = maxima.topk(k).indices  # (batch, k)
+    shortlist = (groups[..., None] + places[:end:n_groups]).flatten(1)  # of places
+    shortlist = torch.cat([shortlist, places[end:].expand(len(values), -1)], dim=1)
+    best, ranks = values.gather(1, shortlist).topk(k)
+    return best, shortlist.gather(1, ranks)
 
 
 class Beams(NamedTuple):
@@ -69,6 +89,53 @@ class Leaderboard:
             self.best[owner] = Hypothesis(written, score, finished)
 
 
+def beam_loop(
+    model: nn.Module,
+    source_ids: Tensor,
+    limits: Tensor,
+    beam: int,
+    penalty: Callable[[Any], Any],
+    board: Leaderboard,
+    cache: KVCache | None,
+) -> list[Hypothesis]:
+    """Search until every sentence has stopped, and return the leaderboard's best."""
+    special, n_sentences = special_ids_of(model), len(source_ids)
+    beams = Beams(
+        owners=torch.arange(n_sentences, device=source_ids.device),
+        ids=source_ids.new_full((n_sentences, 1, 1), special.start),
+        scores=torch.zeros(n_sentences, 1, device=source_ids.device),
+    )
+    while len(beams.owners):
+        # 1. Grow the hypotheses by one token. The model sees each one as a row.
+        width = beams.scores.shape[1]
+        sources = source_ids[beams.owners.repeat_interleave(width)]
+        log_probs = next_log_probs(model, sources, beams.ids.flatten(0, 1), cache)
+        beams, parents = extend(beams, log_probs.unflatten(0, (-1, width)), beam)
+
+        # 2. Offer those that have just ended.
+        length, ended = beams.ids.shape[-1] - 1, beams.ids[..., -1] == special.end
+        final = beams.scores / penalty(length)
+        board.offer(beams, final.where(ended, -math.inf), finished=True)
+        beams.scores[ended] = -math.inf  # an ended hypothesis frees its place
+
+        # 3. Out of room with nothing finished, settle for an unfinished one.
+        limit, to_beat = limits[beams.owners], board.scores[beams.owners]
+        stuck = (length >= limit) & to_beat.isinf()
+        if stuck.any():
+            board.offer(beams, final.where(stuck[:, None], -math.inf), finished=False)
+
+        # 4. Keep the sentences whose unfinished hypotheses could still win.
+        longest = limit.where(board.n_offered[beams.owners] < beam, length)
+        bound = beams.scores.amax(-1) / penalty(longest)
+        kept = ((length < limit) & (bound > to_beat)).nonzero()[:, 0]
+        beams = Beams(beams.owners[kept], beams.ids[kept], beams.scores[kept])
+
+        # 5. Give each hypothesis its parent's keys and values.
+        if cache is not None:
+            cache.keep(kept, rows=(kept[:, None] * width + parents[kept]).flatten())
+    return [board.best[owner] for owner in range(n_sentences)]
+
+
 def beam_search(
     model: nn.Module,
     source_ids: Tensor,
@@ -77,7 +144,6 @@ def beam_search(
     length_penalty: str = "length",
     alpha: float = 0.6,
     max_length: int | Tensor | None = None,
-    board: Leaderboard | None = None,
 ) -> list[Hypothesis]:
     """Translate source_ids (batch, length), keeping `beam` hypotheses (chapter 17).
 
@@ -86,41 +152,12 @@ def beam_search(
     uses `alpha`) or "none". `max_length` is as for `greedy_search`.
     """
     require_positive(beam=beam)
-    penalty, device = make_penalty(length_penalty, alpha), source_ids.device
-    special = as_model(model).special_ids
-    with evaluating(model):
-        decoding, n_sentences = start(model, source_ids), len(source_ids)
-        limits = length_limits(source_ids, max_length)
-        board = board or Leaderboard(n_sentences, device)  # another may keep n best
-        beams = Beams(
-            owners=torch.arange(n_sentences, device=device),
-            ids=torch.full((n_sentences, 1, 1), special.start, device=device),
-            scores=torch.zeros(n_sentences, 1, device=device),
-        )
-        while len(beams.owners):
-            # 1. Grow the hypotheses by one token.
-            log_probs = next_log_probs(decoding, beams.ids[..., -1], special)
-            beams, parents = extend(beams, log_probs, beam)
+    penalty = make_penalty(length_penalty, alpha)
+    limits = length_limits(source_ids, max_length)
 
-            # 2. Offer those that have just ended.
-            length, ended = beams.ids.shape[-1] - 1, beams.ids[..., -1] == special.end
-            final = beams.scores / penalty(length)
-            board.offer(beams, final.where(ended, -math.inf), finished=True)
-            beams.scores[ended] = -math.inf  # an ended hypothesis frees its place
+    def search(cache: KVCache | None) -> list[Hypothesis]:
+        board = Leaderboard(len(source_ids), source_ids.device)
+        return beam_loop(model, source_ids, limits, beam, penalty, board, cache)
 
-            # 3. Out of room with nothing finished, settle for an unfinished one.
-            limit, to_beat = limits[beams.owners], board.scores[beams.owners]
-            stuck = (length >= limit) & to_beat.isinf()
-            if stuck.any():
-                unfinished = final.where(stuck[:, None], -math.inf)
-                board.offer(beams, unfinished, finished=False)
-
-            # 4. Keep the sentences whose unfinished hypotheses could still win.
-            longest = limit.where(board.n_offered[beams.owners] < beam, length)
-            bound = beams.scores.amax(-1) / penalty(longest)
-            kept = ((length < limit) & (bound > to_beat)).nonzero()[:, 0]
-            beams = Beams(beams.owners[kept], beams.ids[kept], beams.scores[kept])
-
-            # 5. Give each hypothesis its parent's keys and values.
-            decoding.reorder(kept, parents[kept])
-    return [board.best[owner] for owner in range(n_sentences)]
+    is_right = partial(has_right_score, model, source_ids, penalty=penalty)
+    return checked_search(model, search, is_right)

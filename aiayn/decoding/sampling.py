@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from aiayn.checks import require_positive
+from aiayn.decoding.search import checked_search, close_enough, next_logits
 from aiayn.layers.softmax import softmax
-from aiayn.models.interface import as_model
-from aiayn.switches import evaluating
+from aiayn.models.cache import KVCache
 
 
-def chances_to_draw(
+def sampling_probs(
     logits: Tensor,
     *,
     temperature: float = 1.0,
@@ -29,17 +29,25 @@ def chances_to_draw(
         require_positive(top_k=top_k)
         ranked[..., top_k:] = -torch.inf
     if top_p < 1:
-        chances = softmax(ranked)
-        ranked[chances.cumsum(-1) - chances >= top_p] = -torch.inf
+        probs = softmax(ranked)
+        ranked[probs.cumsum(-1) - probs >= top_p] = -torch.inf
     return torch.zeros_like(ranked).scatter(-1, tokens, softmax(ranked))
 
 
 def sample(model: nn.Module, ids: Tensor, n_tokens: int, **controls: Any) -> Tensor:
-    """Add `n_tokens` to each row of ids (batch, length). See `chances_to_draw`."""
-    with evaluating(model):
-        decoding, unread = as_model(model).decoding(), ids
+    """Add `n_tokens` to each row of ids (batch, length). See `sampling_probs`."""
+
+    def draw(cache: KVCache | None) -> tuple[Tensor, Tensor]:
+        text = ids
         for _ in range(n_tokens):
-            logits = decoding.read(unread)[:, -1]  # (batch, vocab)
-            unread = torch.multinomial(chances_to_draw(logits, **controls), 1)
-            ids = torch.cat([ids, unread], dim=1)
-    return ids
+            logits = next_logits(model, text, cache=cache)  # (batch, vocab)
+            drawn = torch.multinomial(sampling_probs(logits, **controls), 1)
+            text = torch.cat([text, drawn], dim=1)
+        return text, logits
+
+    def is_right(result: tuple[Tensor, Tensor]) -> bool:
+        text, logits = result  # the last step must match the plain `forward`
+        plain = next_logits(model, text[:1, :-1], cache=None)
+        return close_enough(logits[:1], plain, text.shape[1])
+
+    return checked_search(model, draw, is_right)[0] if n_tokens > 0 else ids

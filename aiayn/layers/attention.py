@@ -9,7 +9,7 @@ from torch import Tensor
 from aiayn.layers.matrices import matmul
 from aiayn.layers.softmax import softmax
 from aiayn.speed.attention import quickest_attention
-from aiayn.switches import is_from_scratch
+from aiayn.speed.kernels import kernel_matches
 
 
 def check_shapes(
@@ -60,16 +60,8 @@ def fast_attention(
     mask: Tensor | None = None,
     bias: Tensor | None = None,
 ) -> Tensor:
-    """Return the output of `attention` alone, by the quickest route."""
-    if is_from_scratch():
+    """Return the output of `attention` alone, from a kernel if that gives the same."""
+    if not kernel_matches(attention, "attention"):
         return attention(query, key, value, mask, bias)[0]
     check_shapes(query, key, value, mask)
     return quickest_attention(query, key, value, mask, bias)
-
-
-def masked_softmax(scores: Tensor, mask: Tensor | None) -> Tensor:
-    """Softmax over the last axis, giving no weight where `mask` is False."""
-    if mask is None:
-        return softmax(scores)
-    lowest = torch.finfo(scores.dtype).min  # -inf would make an all-False row NaN
-    return softmax(scores.masked_fill(~mask, lowest)).masked_fill(~mask, 0)

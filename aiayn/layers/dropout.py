@@ -4,13 +4,7 @@
 from torch import Tensor, nn
 
 from aiayn.checks import require_fraction
-from aiayn.speed.dropout import cheap_dropout, quickest_dropout
-from aiayn.switches import is_from_scratch
-
-
-def fast_dropout(x: Tensor, rate: float) -> Tensor:
-    """Zero a share of x and scale up the rest, by the quickest route."""
-    return (cheap_dropout if is_from_scratch() else quickest_dropout)(x, rate)
+from aiayn.speed.dropout import quickest_dropout
 
 
 class Dropout(nn.Module):
@@ -24,4 +18,4 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or self.rate == 0:
             return x
-        return fast_dropout(x, self.rate)
+        return quickest_dropout(x, self.rate)

@@ -6,7 +6,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aiayn.checks import require_positive
-from aiayn.switches import is_from_scratch
+from aiayn.speed.kernels import kernel_matches
+
+
+def embedding_by_hand(ids: Tensor, table: Tensor) -> Tensor:
+    return table[ids]
 
 
 class Embedding(nn.Module):
@@ -20,4 +24,6 @@ class Embedding(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         """Map ids (batch, length) to vectors (batch, length, d_model) (chapter 6)."""
-        return self.weight[ids] if is_from_scratch() else F.embedding(ids, self.weight)
+        if kernel_matches(embedding_by_hand, "embedding"):
+            return F.embedding(ids, self.weight)
+        return embedding_by_hand(ids, self.weight)

@@ -4,7 +4,7 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from aiayn.switches import is_from_scratch
+from aiayn.speed.kernels import kernel_matches
 
 
 def matmul_by_hand(a: Tensor, b: Tensor) -> Tensor:
@@ -19,7 +19,7 @@ def matmul_by_hand(a: Tensor, b: Tensor) -> Tensor:
 
 def matmul(a: Tensor, b: Tensor) -> Tensor:
     """Multiply (..., rows, inner) by (..., inner, columns)."""
-    return matmul_by_hand(a, b) if is_from_scratch() else a @ b
+    return a @ b if kernel_matches(matmul_by_hand, "matmul") else matmul_by_hand(a, b)
 
 
 def linear_by_hand(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -31,6 +31,6 @@ def linear_by_hand(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Ten
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Map (..., d_in) to (..., d_out) with a weight of shape (d_out, d_in)."""
-    if is_from_scratch():
-        return linear_by_hand(x, weight, bias)
-    return F.linear(x, weight, bias)
+    if kernel_matches(linear_by_hand, "linear"):
+        return F.linear(x, weight, bias)
+    return linear_by_hand(x, weight, bias)

@@ -1,6 +1,8 @@
 # Do not edit: tools/export.py writes this file from book/10_multi_head.ipynb.
 """Multi-head attention (chapter 10; paper, section 3.2.2)."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -73,7 +75,12 @@ class MultiHeadAttention(AttentionBase):
         self.output = Linear(d_model, d_model, bias=bias)
 
     def forward(
-        self, x: Tensor, context: Tensor | None = None, *, mask: Tensor | None = None
+        self,
+        x: Tensor,
+        context: Tensor | None = None,
+        *,
+        mask: Tensor | None = None,
+        cache: Any = None,
     ) -> Tensor:
         """Let x look at the context, or at itself if there is none (chapter 10).
 
@@ -81,6 +88,8 @@ class MultiHeadAttention(AttentionBase):
         that broadcasts to (batch, queries, keys), where True means "may attend".
         Returns the shape of x.
         """
+        if cache is not None:  # reuse the keys and values of earlier calls (chapter 16)
+            return cache.attend(self, x, context, mask)
         key, value = self.keys_and_values(x if context is None else context)
         return self.attend(x, key, value, mask)
 

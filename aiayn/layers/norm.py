@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aiayn.checks import require_positive
-from aiayn.switches import is_from_scratch
+from aiayn.speed.kernels import kernel_matches
 
 
 def layer_norm_by_hand(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
@@ -28,6 +28,6 @@ class LayerNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Take and return (..., d_model) (chapter 12)."""
-        if is_from_scratch():
-            return layer_norm_by_hand(x, self.weight, self.bias, self.eps)
-        return F.layer_norm(x, self.weight.shape, self.weight, self.bias, self.eps)
+        if kernel_matches(layer_norm_by_hand, "layer_norm"):
+            return F.layer_norm(x, self.weight.shape, self.weight, self.bias, self.eps)
+        return layer_norm_by_hand(x, self.weight, self.bias, self.eps)

@@ -4,7 +4,7 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from aiayn.switches import is_from_scratch
+from aiayn.speed.kernels import kernel_matches
 
 
 def softmax_by_hand(scores: Tensor) -> Tensor:
@@ -22,14 +22,16 @@ def log_softmax_by_hand(scores: Tensor) -> Tensor:
 
 def softmax(scores: Tensor) -> Tensor:
     """Turn the last axis into probabilities."""
-    return softmax_by_hand(scores) if is_from_scratch() else F.softmax(scores, -1)
+    if kernel_matches(softmax_by_hand, "softmax"):
+        return F.softmax(scores, -1)
+    return softmax_by_hand(scores)
 
 
 def log_softmax(scores: Tensor) -> Tensor:
     """Turn the last axis into log-probabilities."""
-    if is_from_scratch():
-        return log_softmax_by_hand(scores)
-    return F.log_softmax(scores, -1)
+    if kernel_matches(log_softmax_by_hand, "log_softmax"):
+        return F.log_softmax(scores, -1)
+    return log_softmax_by_hand(scores)
 
 
 def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:

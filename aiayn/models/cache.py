@@ -1,100 +1,86 @@
-"""Decode a few tokens at a time, keeping the keys and values so far (chapter 16)."""
+# Do not edit: tools/export.py writes this file from book/16_greedy_decoding.ipynb.
+"""The KV cache, with which each token passes through the decoder once (chapter 16)."""
 
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from aiayn.layers.masks import causal_mask
-from aiayn.layers.multi_head import MultiHeadAttention
-from aiayn.models.parts import with_attributes, with_parts
-from aiayn.models.stepping import Stepper
+from aiayn.layers.masks import decoder_mask, padding_mask
 
 
-class TargetStore:
-    """The keys and values of one self-attention: (rows, heads, length, d_head)."""
-
-    def __init__(self, part: MultiHeadAttention) -> None:
-        self.part, self.n_read = part, 0
-        self.kept: list[Tensor] = []
-
-    def keys_and_values(self, context: Tensor) -> list[Tensor]:
-        new = self.part.keys_and_values(context)
-        grown = [torch.cat(pair, dim=2) for pair in zip(self.kept, new)]
-        self.kept = grown or list(new)
-        return self.kept
-
-    def advance(self, x: Tensor) -> Tensor:
-        """Return the positions of the new tokens x (rows, n, d_model)."""
-        self.n_read += x.shape[1]
-        return torch.arange(self.n_read - x.shape[1], self.n_read, device=x.device)
-
-    def attend(self, x: Tensor, key: Tensor, value: Tensor, mask: Any = None) -> Tensor:
-        positions, mask = self.advance(x), None
-        if len(positions) > 1:
-            mask = causal_mask(self.n_read, device=x.device)[positions]
-        return self.part.attend(x, key, value, mask, positions)
-
-    def keep(self, sentences: Tensor, rows: Tensor) -> None:
-        self.kept = [past.index_select(0, rows) for past in self.kept]
+def look_back(
+    attention: Any, kept: list[Tensor], x: Tensor, mask: Any, positions: Tensor
+) -> Tensor:
+    """Add the keys and values of the new tokens x, and attend to all so far."""
+    key, value = attention.keys_and_values(x)  # (rows, heads, new, d_head)
+    if kept:
+        key, value = (
+            torch.cat([kept[0], key], dim=2),
+            torch.cat([kept[1], value], dim=2),
+        )
+    kept[:] = key, value
+    return attention.attend(x, key, value, mask, positions)
 
 
-class SourceStore(TargetStore):
-    """The keys and values of one cross-attention: (batch, heads, keys, d_head)."""
-
-    def keys_and_values(self, context: Tensor) -> list[Tensor]:
-        if not self.kept:
-            self.kept = [t.contiguous() for t in self.part.keys_and_values(context)]
-        return self.kept
-
-    def attend(self, x: Tensor, key: Tensor, value: Tensor, mask: Any = None) -> Tensor:
-        per_sentence = len(x) // len(key)
-        queries = x.reshape(len(key), -1, x.shape[-1])  # (batch, beam * n, d_model)
-        mask = None if mask is None else mask[::per_sentence]
-        positions = self.advance(x).repeat(per_sentence)
-        return self.part.attend(queries, key, value, mask, positions).view_as(x)
-
-    def keep(self, sentences: Tensor, rows: Tensor) -> None:
-        if self.kept and len(sentences) < len(self.kept[0]):
-            super().keep(sentences, sentences)
+def look_at_source(
+    attention: Any, kept: list[Tensor], x: Tensor, mask: Any, positions: Tensor
+) -> Tensor:
+    """Attend to the source's keys and values, which never change."""
+    key, value = kept  # (batch, heads, source_length, d_head)
+    beam = len(x) // len(key)  # rows for each sentence: 1, until chapter 17
+    queries = x.reshape(len(key), -1, x.shape[-1])  # (batch, beam * new, d_model)
+    mask = None if mask is None else mask[::beam]
+    return attention.attend(queries, key, value, mask, positions.repeat(beam)).view_as(
+        x
+    )
 
 
-def with_stores(model: nn.Module) -> tuple[Any, list[TargetStore]]:
-    """Return a copy of a model whose attentions remember, and their stores."""
-    stores = []
+class KVCache:
+    """What a model keeps between calls: `model(source_ids, target_ids, cache=cache)`.
 
-    def swap(path: str, part: nn.Module) -> nn.Module | None:
-        if path == ".encoder":  # it has done its work
-            return part
-        if not isinstance(part, MultiHeadAttention):
-            return None
-        store = (SourceStore if "cross_attention" in path else TargetStore)(part)
-        stores.append(store)
-        halves = {"keys_and_values": store.keys_and_values, "attend": store.attend}
-        return with_attributes(part, **halves)
+    Each call is given the whole target so far, and returns only the new logits.
+    """
 
-    return with_attributes(with_parts(model, swap)), stores
+    def __init__(self) -> None:
+        self.length = 0  # target tokens seen
+        self.memory = torch.empty(0)  # the encoder's output
+        self.past: dict[nn.Module, list[Tensor]] = {}  # for each self-attention
+        self.source: dict[nn.Module, list[Tensor]] = {}  # for each cross-attention
 
+    def advance(self, ids: Tensor) -> int:
+        """Count ids (rows, length) as seen, and return how many had been before."""
+        done, self.length = self.length, ids.shape[1]
+        return done
 
-class CachedDecoding(Stepper):
-    """A Transformer part-way through a batch. Each token passes through it once."""
+    def decode(self, model: Any, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+        """Return the decoder's output for the new tokens, (rows, new, d_model)."""
+        done = self.advance(target_ids)
+        if done == 0:
+            self.memory = model.encode(source_ids)
+        return model.decoder(
+            model.embed(target_ids[:, done:], model.target_embedding, offset=done),
+            self.memory,
+            target_mask=decoder_mask(target_ids)[:, done:],  # the new queries' rows
+            source_mask=padding_mask(source_ids),
+            cache=self,
+        )
 
-    def __init__(self, model: Any, source_ids: Tensor | None = None) -> None:
-        self.model, self.position = model, 0
-        self.copy, self.stores = with_stores(model)
-        self.source = [] if source_ids is None else [source_ids]
-        self.memory = [model.encode(ids) for ids in self.source]
-
-    def read(self, ids: Tensor) -> Tensor:
-        embed, memory = partial(self.model.embed, offset=self.position), self.memory
-        vars(self.copy).update(embed=embed, encode=lambda source_ids: memory[0])
-        self.position += ids.shape[1]
-        return self.copy(*self.source, ids)
+    def attend(self, attention: Any, x: Tensor, context: Any, mask: Any) -> Tensor:
+        """Do one attention's work for the new tokens x (rows, new, d_model)."""
+        positions = torch.arange(self.length - x.shape[1], self.length, device=x.device)
+        if context is None:
+            kept = self.past.setdefault(attention, [])
+            return look_back(attention, kept, x, mask, positions)
+        if attention not in self.source:
+            made = attention.keys_and_values(context)
+            self.source[attention] = [part.contiguous() for part in made]
+        return look_at_source(attention, self.source[attention], x, mask, positions)
 
     def keep(self, sentences: Tensor, rows: Tensor) -> None:
-        self.source = [ids.index_select(0, rows) for ids in self.source]
-        if not self.position:  # later, only the stores' keys and values are read
-            self.memory = [memory[sentences] for memory in self.memory]
-        for store in self.stores:
-            store.keep(sentences, rows)
+        """Go on with these sentences, in order, and these rows, which may repeat."""
+        for kept in self.past.values():
+            kept[:] = [part.index_select(0, rows) for part in kept]
+        for kept in self.source.values():
+            if len(sentences) < len(kept[0]):
+                kept[:] = [part.index_select(0, sentences) for part in kept]

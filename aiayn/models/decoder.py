@@ -1,6 +1,8 @@
 # Do not edit: tools/export.py writes this file from book/14_decoder.ipynb.
 """The decoder (chapter 14; paper, section 3.1)."""
 
+from typing import Any
+
 from torch import Tensor, nn
 
 from aiayn.layers.feed_forward import FeedForward
@@ -15,6 +17,7 @@ class DecoderLayer(nn.Module):
 
     x is (batch, target_length, d_model), and memory, the encoder's output, is
     (batch, source_length, d_model). Without a `target_mask` the causal mask is used.
+    `extra` keywords, such as the `cache` of chapter 16, go on to both attentions.
     """
 
     def __init__(
@@ -42,6 +45,7 @@ class DecoderLayer(nn.Module):
         *,
         target_mask: Tensor | None = None,
         source_mask: Tensor | None = None,
+        **extra: Any,
     ) -> Tensor:
         """Return a new x, (batch, target_length, d_model) (chapter 14).
 
@@ -52,10 +56,10 @@ class DecoderLayer(nn.Module):
             target_mask = causal_mask(x.shape[-2], device=x.device)
 
         def look_back(x: Tensor) -> Tensor:
-            return self.self_attention(x, mask=target_mask)
+            return self.self_attention(x, mask=target_mask, **extra)
 
         def look_at_source(x: Tensor) -> Tensor:
-            return self.cross_attention(x, memory, mask=source_mask)
+            return self.cross_attention(x, memory, mask=source_mask, **extra)
 
         x = self.around_self_attention(x, look_back)
         x = self.around_cross_attention(x, look_at_source)
@@ -78,8 +82,11 @@ class Decoder(LayerStack):
         *,
         target_mask: Tensor | None = None,
         source_mask: Tensor | None = None,
+        **extra: Any,
     ) -> Tensor:
         """Return a new x, (batch, target_length, d_model) (chapter 14)."""
         for layer in self.layers:
-            x = layer(x, memory, target_mask=target_mask, source_mask=source_mask)
+            x = layer(
+                x, memory, target_mask=target_mask, source_mask=source_mask, **extra
+            )
         return self.final_norm(x)

@@ -1,6 +1,8 @@
 # Do not edit: tools/export.py writes this file from book/13_encoder.ipynb.
 """The encoder (chapter 13; paper, section 3.1)."""
 
+from typing import Any
+
 from torch import Tensor, nn
 
 from aiayn.checks import require_positive
@@ -14,6 +16,7 @@ class EncoderLayer(nn.Module):
     """Self-attention, then feed-forward, on x (batch, length, d_model) (chapter 13).
 
     The mask broadcasts to (batch, length, length); `padding_mask` makes one.
+    `extra` keywords, such as the `cache` of chapter 16, go on to the attention.
     """
 
     def __init__(
@@ -32,11 +35,11 @@ class EncoderLayer(nn.Module):
         self.feed_forward = FeedForward(d_model, d_ff)
         self.around_feed_forward = Residual(d_model, dropout=dropout, norm=norm)
 
-    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor | None = None, **extra: Any) -> Tensor:
         """Take and return (batch, length, d_model) (chapter 13)."""
 
         def look_around(x: Tensor) -> Tensor:
-            return self.self_attention(x, mask=mask)
+            return self.self_attention(x, mask=mask, **extra)
 
         x = self.around_self_attention(x, look_around)
         return self.around_feed_forward(x, self.feed_forward)
@@ -83,8 +86,8 @@ class Encoder(LayerStack):
 
     layer_class = EncoderLayer
 
-    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor | None = None, **extra: Any) -> Tensor:
         """Take and return (batch, length, d_model) (chapter 13)."""
         for layer in self.layers:
-            x = layer(x, mask)
+            x = layer(x, mask, **extra)
         return self.final_norm(x)

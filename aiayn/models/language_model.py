@@ -2,18 +2,18 @@
 """A Transformer with no source, which only continues text (chapter 25)."""
 
 import math
+from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from aiayn.layers.dropout import Dropout
 from aiayn.layers.masks import causal_mask
 from aiayn.layers.matrices import linear
-from aiayn.models.base import TransformerBase
 from aiayn.models.encoder import Encoder
 from aiayn.models.transformer import TransformerConfig, make_embeddings, make_positions
 
 
-class LanguageModel(TransformerBase):
+class LanguageModel(nn.Module):
     """Map ids (batch, length) to logits (batch, length, vocab) for each next token."""
 
     def __init__(self, config: TransformerConfig) -> None:
@@ -35,14 +35,18 @@ class LanguageModel(TransformerBase):
         x = self.embedding(ids) * self.scale  # (batch, length, d_model)
         return self.dropout(self.positions(x, offset=offset))
 
-    def features(self, ids: Tensor) -> Tensor:
+    def features(self, ids: Tensor, *, cache: Any = None) -> Tensor:
         """Return the stack's output, (batch, length, d_model)."""
-        x = self.embed(ids)
-        return self.stack(x, causal_mask(ids.shape[1], device=ids.device))
+        mask = causal_mask(ids.shape[1], device=ids.device)
+        if cache is None:
+            return self.stack(self.embed(ids), mask)
+        done = cache.advance(ids)  # only the new tokens go through (chapter 16)
+        x = self.embed(ids[:, done:], offset=done)
+        return self.stack(x, mask[done:], cache=cache)
 
     def logits(self, features: Tensor) -> Tensor:
         """Turn features (..., d_model) into logits (..., vocab)."""
         return linear(features, (self.untied or self.embedding).weight)
 
-    def forward(self, ids: Tensor) -> Tensor:
-        return self.logits(self.features(ids))
+    def forward(self, ids: Tensor, **extra: Any) -> Tensor:
+        return self.logits(self.features(ids, **extra))

@@ -5,11 +5,11 @@ The design is that of `spro/torch-seq2seq-attention`. The code is our own.
 """
 
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from aiayn.checks import require_positive
 from aiayn.layers.embedding import Embedding
@@ -17,8 +17,6 @@ from aiayn.layers.gru import GRUCell
 from aiayn.layers.linear import Linear
 from aiayn.layers.matrices import matmul
 from aiayn.layers.softmax import softmax
-from aiayn.models.interface import Limits
-from aiayn.models.recurrent_decoding import RecurrentBase
 from aiayn.special_ids import END, PAD
 
 
@@ -30,7 +28,21 @@ class Reading(NamedTuple):
     summary: Tensor  # (batch, hidden_size): one vector for the whole sentence
 
 
-class RecurrentTranslator(RecurrentBase):
+def carry_on(model: Any, source_ids: Tensor, target_ids: Tensor, cache: Any) -> Tensor:
+    """Return the states of the target tokens that the cache has not seen yet."""
+    if not (done := cache.advance(target_ids)):
+        reading = model.read(source_ids)
+        cache.past[model] = [*reading, torch.zeros_like(reading.summary)]
+    *parts, state = cache.past[model]
+    states = []
+    for word in model.embed(target_ids[:, done:]).unbind(1):
+        state, _ = model.step(Reading(*parts), word, state)
+        states.append(state)
+    cache.past[model] = [*parts, state]
+    return torch.stack(states, 1)
+
+
+class RecurrentTranslator(nn.Module):
     """A GRU decoder. A subclass says how to `read` the source and how to `score` it."""
 
     def __init__(self, vocab_size: int, hidden_size: int) -> None:
@@ -64,15 +76,19 @@ class RecurrentTranslator(RecurrentBase):
             steps.append((state, weights))
         return [torch.stack(each, 1) for each in zip(*steps)]
 
-    def features(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+    def features(
+        self, source_ids: Tensor, target_ids: Tensor, *, cache: Any = None
+    ) -> Tensor:
+        if cache is not None:
+            return carry_on(self, source_ids, target_ids, cache)
         return self.run(source_ids, target_ids)[0]
 
     def logits(self, features: Tensor) -> Tensor:
         return self.output_embedding(features)
 
-    def forward(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+    def forward(self, source_ids: Tensor, target_ids: Tensor, **extra: Any) -> Tensor:
         """Return logits (batch, length, vocab) for the word after each target id."""
-        return self.logits(self.features(source_ids, target_ids))
+        return self.logits(self.features(source_ids, target_ids, **extra))
 
 
 def find_words(ids: Tensor) -> Tensor:
@@ -117,6 +133,3 @@ class AttentionGRU(RecurrentTranslator):
     def score(self, reading: Reading, word: Tensor, state: Tensor) -> Tensor:
         scores = self.scorer(torch.cat([word, state, reading.summary], -1))
         return scores / self.config.hidden_size**0.5  # (batch, slots)
-
-    def limits(self) -> Limits:
-        return Limits(self.config.max_length, why=" that the model's fixed slots set")

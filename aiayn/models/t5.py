@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from aiayn.layers.embedding import Embedding
 from aiayn.layers.linear import Linear
+from aiayn.layers.masks import causal_mask
 from aiayn.layers.multi_head import MultiHeadAttention
 from aiayn.layers.residual import Residual
 from aiayn.layers.rms_norm import RMSNorm
@@ -95,8 +96,13 @@ class T5Decoder(Decoder):
         *,
         target_mask: Tensor | None = None,
         source_mask: Tensor | None = None,
+        **extra: Any,
     ) -> Tensor:
-        return super().forward(x, memory, source_mask=source_mask)
+        n_keys = x.shape[-2] if target_mask is None else target_mask.shape[-1]
+        causal = causal_mask(n_keys, device=x.device)[-x.shape[-2] :]
+        return super().forward(
+            x, memory, target_mask=causal, source_mask=source_mask, **extra
+        )
 
 
 class T5(Transformer):
@@ -106,7 +112,7 @@ class T5(Transformer):
 
     def __init__(self, config: T5Config) -> None:
         super().__init__(config.as_transformer())
-        self.config = config
+        self.config: Any = config
         d_model, n_heads, d_ff = config.d_model, config.n_heads, config.d_ff
         n_buckets, far = config.n_buckets, config.far
         self.positions = NoPositions()

@@ -15,7 +15,6 @@ from aiayn.layers.matrices import linear
 from aiayn.layers.multi_head import check_heads
 from aiayn.layers.positions import LearnedPositions, SinusoidalPositions, check_even
 from aiayn.layers.residual import NORMS
-from aiayn.models.base import TransformerBase
 from aiayn.models.decoder import Decoder
 from aiayn.models.encoder import Encoder
 
@@ -102,7 +101,7 @@ def make_embeddings(config: TransformerConfig) -> list[Embedding]:
     return [Embedding(config.vocab_size, config.d_model) for _ in range(3)]
 
 
-class Transformer(TransformerBase):
+class Transformer(nn.Module):
     """The encoder-decoder of "Attention Is All You Need" (chapter 15).
 
     Takes source_ids (batch, source_length) and target_ids (batch, target_length).
@@ -129,9 +128,13 @@ class Transformer(TransformerBase):
         x = self.embed(source_ids, self.source_embedding)
         return self.encoder(x, padding_mask(source_ids))
 
-    def features(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+    def features(
+        self, source_ids: Tensor, target_ids: Tensor, *, cache: Any = None
+    ) -> Tensor:
         """Return the decoder's output, (batch, target_length, d_model) (chapter 15)."""
         check_ids(source_ids, target_ids)
+        if cache is not None:  # the same steps, for the new tokens alone (chapter 16)
+            return cache.decode(self, source_ids, target_ids)
         x = self.embed(target_ids, self.target_embedding)
         memory = self.encode(source_ids)
         return self.decoder(
@@ -145,6 +148,6 @@ class Transformer(TransformerBase):
         """Score every token: (..., d_model) to (..., vocab) (chapter 15)."""
         return linear(features, self.output_embedding.weight)
 
-    def forward(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
+    def forward(self, source_ids: Tensor, target_ids: Tensor, **extra: Any) -> Tensor:
         """Turn two batches of ids into (batch, target_length, vocab) (chapter 15)."""
-        return self.logits(self.features(source_ids, target_ids))
+        return self.logits(self.features(source_ids, target_ids, **extra))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress, count, islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -26,12 +27,13 @@ from aiayn.hardware import pick_precision
 from aiayn.models.interface import OUR_IDS, special_ids_of
 from aiayn.runs.settings import Settings
 from aiayn.special_ids import PAD
+from aiayn.speed.fused_loss import Loss, fused_translation_loss, quickest_loss
 from aiayn.storage.architectures import build_model
 from aiayn.storage.files import writing
 from aiayn.training.distributed import ALONE, Team, TeamTrainer
 from aiayn.training.loss import translation_loss
 from aiayn.training.muon import Muon
-from aiayn.training.r_drop import r_drop_loss
+from aiayn.training.r_drop import fused_r_drop_loss, r_drop_loss
 from aiayn.training.schedule import linear_schedule, paper_schedule
 from aiayn.training.trainer import Trainer, make_optimizer
 
@@ -218,6 +220,16 @@ def make_batches(data: Prepared, settings: Settings, skip: int) -> Iterator[Batc
     return endless_batches(examples, max_tokens, seed=seed, skip=skip, vary=vary)
 
 
+def choose_loss(model: nn.Module, batch: Batch, settings: Settings) -> Loss:
+    """Return the run's loss, in its fused form if that gives the same numbers."""
+    options = {"smoothing": settings.label_smoothing}
+    forms: tuple[Any, Any] = translation_loss, fused_translation_loss
+    if settings.r_drop:
+        options["alpha"], forms = settings.r_drop, (r_drop_loss, fused_r_drop_loss)
+    plain, fused = (partial(form, **options) for form in forms)
+    return quickest_loss(plain, fused, model, batch)
+
+
 def make_trainer(
     data: Prepared,
     settings: Settings,
@@ -243,9 +255,7 @@ def make_trainer(
         plain = make_batches(data, settings, skip)
         return (as_read_by(model, data.prefix, batch) for batch in plain)
 
-    loss = partial(translation_loss, smoothing=settings.label_smoothing)
-    if alpha := settings.r_drop:
-        loss = partial(r_drop_loss, alpha=alpha, smoothing=settings.label_smoothing)
+    loss = choose_loss(model, next(batches(0)), settings)
     precision = pick_precision(device, settings.precision)
     muon = partial(Muon, bf16=precision == "bf16")
     return kind(

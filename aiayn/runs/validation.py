@@ -12,8 +12,8 @@ from aiayn.runs.preparation import Prepared, as_read_by, group_examples
 from aiayn.runs.settings import Settings
 from aiayn.storage.model_folder import save_model
 from aiayn.switches import evaluating
-from aiayn.training.averaging import add_to_average
 from aiayn.training.loss import translation_loss
+from aiayn.training.trainer import add_to_average
 from aiayn.translator import Translator
 from aiayn.translator.lines import translate_lines
 

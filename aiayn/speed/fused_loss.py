@@ -1,11 +1,17 @@
 # Do not edit: tools/export.py writes this file from book/appendix/fused_loss.ipynb.
 """The label-smoothed loss, without holding all the logits at once."""
 
+import copy
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
+
+from aiayn.data.examples import Batch
+from aiayn.switches import is_from_scratch, same_generator
 
 
 class SummedLogSumExp(torch.autograd.Function):
@@ -51,3 +57,40 @@ def fused_loss(
     real = (labels != 0).to(table.dtype)
     agreed = agreement(features, table, labels, smoothing)
     return SummedLogSumExp.apply(features, table, real) - agreed
+
+
+def fused_translation_loss(
+    model: Any, batch: Batch, *, smoothing: float = 0.1
+) -> Tensor:
+    """Equal chapter 19's `translation_loss`, for an unchanged model and loss."""
+    features = model.features(batch.source_ids, batch.target_ids)
+    return fused_loss(features, model.output_embedding.weight, batch.labels, smoothing)
+
+
+Loss = Callable[[Any, Batch], Tensor]
+
+
+def losses_agree(plain: Loss, fused: Loss, model: nn.Module, batch: Batch) -> bool:
+    """Say whether the gap between two losses is zero, and its gradients too."""
+    with same_generator():  # so that both get the same dropout
+        wanted = plain(model, batch)
+    with same_generator():
+        gap = fused(model, batch) - wanted
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    gradients = torch.autograd.grad(gap, weights, materialize_grads=True)
+    return all(each.norm() < 1e-6 for each in [gap, *gradients])
+
+
+def quickest_loss(plain: Loss, fused: Loss, model: nn.Module, batch: Batch) -> Loss:
+    """Return `fused` if it gives the numbers of `plain` for this model, or `plain`."""
+    source_ids, target_ids, labels = (ids[:4].cpu().clone() for ids in batch[:3])
+    few = Batch(source_ids, target_ids, labels, int(labels.count_nonzero()))
+    # A model that has no `features` or no table to give raises one of these errors.
+    with suppress(AttributeError, TypeError, RuntimeError), same_generator():
+        twin: Any = copy.deepcopy(model).to("cpu", torch.float64).train()
+        if not is_from_scratch() and losses_agree(plain, fused, twin, few):
+            twin.output_embedding.weight.data *= 30  # now it is confident,
+            labels[0] = twin(source_ids, target_ids)[0].argmax(-1)  # and partly right
+            if losses_agree(plain, fused, twin, few):
+                return fused
+    return plain

@@ -1,4 +1,8 @@
-"""The architectures that a folder may name, and how to build each."""
+"""The architectures that a folder may name, and how to build each.
+
+A folder never holds code, since opening a stranger's must not run their program. It
+only names its architecture, and `aiayn.register` adds a reader's own to this table.
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, fields, is_dataclass
@@ -18,9 +22,8 @@ ARCHITECTURES: dict[str, tuple[Any, Any]] = {
     "t5": (T5, T5Config),
 }
 BUILT_IN = tuple(ARCHITECTURES)
-NAMES = {
-    kind: name for name, (kind, _) in ARCHITECTURES.items()
-}  # and earlier versions
+# A name can be registered again, and models of its earlier class must still be saved.
+NAMES = {kind: name for name, (kind, _) in ARCHITECTURES.items()}
 HOW_TO_REGISTER = (
     "make your changes in the __init__ of a class that is marked "
     '@aiayn.register("NAME"), and build the model from that class'
@@ -39,6 +42,7 @@ def find_architecture(name: str) -> tuple[Any, Any]:
 
 
 def tupled(value: Any) -> Any:
+    """Make tuples again of the lists that JSON turned them into."""
     return tuple(map(tupled, value)) if isinstance(value, list | tuple) else value
 
 
@@ -51,7 +55,7 @@ def build_model(name: str, config: Any) -> nn.Module:
     """Return an untrained model."""
     model = find_architecture(name)[0](config)
     if getattr(model, "config", None) != config:
-        model.built_from = config
+        model.built_from = config  # it keeps no config, or a changed one
     return model
 
 
@@ -69,7 +73,10 @@ def blueprint(model: nn.Module) -> tuple[str, dict[str, Any]]:
 
 
 def rough_size(config: Any) -> int:
-    """Return about how many weights a config asks for, or 0 for an unknown kind."""
+    """Return about how many weights a config asks for, or 0 for an unknown kind.
+
+    With this, a mistyped size is refused before it can fill the memory.
+    """
     if isinstance(config, AttentionGRUConfig):
         width = config.hidden_size
         return width * (2 * config.vocab_size + 9 * width + 3 * config.max_length)

@@ -1,4 +1,8 @@
-"""Save a model with its tokenizer, and load it again."""
+"""Save a model with its tokenizer, and load it again (see docs/data-formats.md).
+
+A model is saved only if its folder would rebuild it. But the code may be another by
+the time that it is loaded, so the weights carry a few logits, which loading checks.
+"""
 
 import hashlib
 import json
@@ -16,8 +20,7 @@ from torch import nn
 from aiayn.checks import require_positive
 from aiayn.data.tokenizer import Tokenizer
 from aiayn.decoding.beam import make_penalty
-from aiayn.models.interface import OUR_IDS, as_model, uncompiled
-from aiayn.models.parts import patches
+from aiayn.models.interface import special_ids_of, uncompiled
 from aiayn.storage.architectures import (
     BUILT_IN,
     HOW_TO_REGISTER,
@@ -95,14 +98,9 @@ def pack_model(model: nn.Module) -> tuple[str, dict[str, Any], bytes]:
             f"a folder would not rebuild this model as the architecture {name!r} "
             f"({error}): {HOW_TO_REGISTER}"
         ) from None
-    notes: dict[str, Any] = {"buffers": buffer_names(model), "patches": patches(model)}
-    if name not in BUILT_IN or notes["patches"]:
-        notes["logits"] = some_logits(twin, sizes["vocab_size"]).tolist()
-    metadata = {"aiayn": json.dumps(notes)} if any(notes.values()) else None
+    logits = some_logits(twin, sizes["vocab_size"]).tolist()
+    metadata = {"aiayn": json.dumps({"buffers": buffer_names(model), "logits": logits})}
     return name, sizes, safetensors.torch.save(tensors_of(model), metadata)
-
-
-SPECIAL_IDS = OUR_IDS._asdict()
 
 
 def hash_tokenizer(model_file: bytes) -> str:
@@ -120,21 +118,23 @@ def save_model(
         "format_version": FORMAT_VERSION,
         "architecture": architecture,
         "model": sizes,
-        "special_ids": as_model(model).special_ids._asdict(),
+        "special_ids": special_ids_of(model)._asdict(),
         "tokenizer_sha256": hash_tokenizer(tokenizer.model_file),
         **asdict(info),
     }
-    write_json(folder / "config.json", config)
+    write_json(folder / "config.json", config)  # last: it makes the folder a model
+
+
+PACKAGED = Path(str(files("aiayn") / "pretrained"))
 
 
 def find_model(folder: str | os.PathLike[str] | None) -> Path:
-    """Return the model folder at this path, or the packaged one of this name."""
-    packaged = Path(str(files("aiayn") / "pretrained"))
-    path = packaged / "bundled" if folder is None else Path(folder).expanduser()
+    """Return the model folder at this path, or else the packaged one of this name."""
+    path = PACKAGED / "bundled" if folder is None else Path(folder).expanduser()
     if (path / "config.json").is_file():
         return path
     if folder in ("toy", "bundled", "everyday") and not path.exists():
-        return packaged / path
+        return PACKAGED / path
     cause = "it has no config.json" if path.is_dir() else "there is no such folder"
     if (path / "run.json").is_file():
         cause += ", so if its run stopped early, repeat the command to resume it"
@@ -142,7 +142,11 @@ def find_model(folder: str | os.PathLike[str] | None) -> Path:
 
 
 def load_tokenizer(path: Path, expected_hash: str) -> Tokenizer:
-    """Read a tokenizer, if it is the one with this hash."""
+    """Read a tokenizer, if it is the one with this hash.
+
+    Another tokenizer of the same size would fit the weights, and give every id another
+    meaning, so the model would write nonsense with no error.
+    """
     with reading(path):
         if hash_tokenizer(model_file := path.read_bytes()) != expected_hash:
             raise ValueError("not the tokenizer that these weights were trained with")
@@ -151,6 +155,18 @@ def load_tokenizer(path: Path, expected_hash: str) -> Tokenizer:
 
 class OtherCode(ValueError):
     """The code in this process is not the code that a model was saved with."""
+
+
+def other_code(path: Path, name: str, patches: str, cause: str) -> OtherCode:
+    if patches:  # which only the folders of earlier releases name
+        code = f"its patch to {patches}"
+    elif name in BUILT_IN:
+        code = "the package, with any edit or patch,"
+    else:
+        code = f"the class named {name!r}"
+    return OtherCode(
+        f"{path} was saved with other code ({cause}): it needs {code} as it was"
+    )
 
 
 def require_room(
@@ -168,26 +184,28 @@ def unpack_model(path: Path, name: str, sizes: dict[str, Any]) -> nn.Module:
     with reading(file), safetensors.safe_open(file, "pt") as stored:
         notes = json.loads((stored.metadata() or {}).get("aiayn", "{}"))
         tensors = {key: stored.get_tensor(key) for key in stored.keys()}  # noqa: SIM118
-    if name in BUILT_IN and not notes.get("patches"):
+    buffers, patches = notes.get("buffers", []), ", ".join(notes.get("patches", []))
+    if name in BUILT_IN and not patches:  # then a misfit means a damaged file
         with reading(path / "config.json"), same_generator():
             require_room(name, sizes, tensors)
             model = build_model(name, build_config(name, sizes))
         with reading(file):
-            fill(model, tensors, notes.get("buffers", []))
-        return model
-    try:
-        with same_generator():
-            model = build_model(name, build_config(name, sizes))
-        fill(model, tensors, notes.get("buffers", []))
-        now = some_logits(model, sizes["vocab_size"])
-        if "logits" in notes and not same_logits(now, torch.tensor(notes["logits"])):
-            raise ValueError("it gives other results than it did")
-    except (ValueError, TypeError, AttributeError) as error:
-        patched = ", ".join(notes.get("patches", []))
-        code = f"its patch to {patched}" if patched else f"the class named {name!r}"
-        raise OtherCode(
-            f"{path} was saved with other code ({error}): it needs {code} as it was"
-        ) from error
+            fill(model, tensors, buffers)
+    else:
+        try:
+            with same_generator():
+                model = build_model(name, build_config(name, sizes))
+            fill(model, tensors, buffers)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise other_code(path, name, patches, str(error)) from error
+    with reading(file):
+        if not all(weight.isfinite().all() for weight in model.parameters()):
+            raise ValueError("some weights are not finite")
+        logits = torch.tensor(notes.get("logits", []))
+    # A packaged model always opens, so that a reader can see what their edit does.
+    checked = len(logits) > 0 and path.parent != PACKAGED
+    if checked and not same_logits(some_logits(model, sizes["vocab_size"]), logits):
+        raise other_code(path, name, patches, "it gives other results than it did")
     return model
 
 
@@ -215,9 +233,6 @@ def load_model(
     tokenizer = load_tokenizer(path / "tokenizer.model", expected_hash)
     model = unpack_model(path, name, sizes)
     with reading(path / "config.json"):
-        if config["special_ids"] != (ids := as_model(model).special_ids._asdict()):
+        if config["special_ids"] != (ids := special_ids_of(model)._asdict()):
             raise ValueError(f"special_ids must be {ids}")
-    with reading(path / "model.safetensors"):
-        if not all(weight.isfinite().all() for weight in model.parameters()):
-            raise ValueError("some weights are not finite")
     return model.eval(), tokenizer, info

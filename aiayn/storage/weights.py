@@ -6,14 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from aiayn.models.interface import as_model
-from aiayn.models.parts import differences
+from aiayn.models.interface import limits_of, special_ids_of
 from aiayn.storage.architectures import build_config, build_model
 from aiayn.switches import evaluating, same_generator
 
 
 def tensors_of(model: nn.Module) -> dict[str, Tensor]:
-    """Return a copy of each parameter and buffer, on the CPU."""
+    """Return a copy of each parameter and buffer, on the CPU. Tied ones count once."""
     first_names: dict[Tensor, str] = {}
     for name, tensor in model.state_dict(keep_vars=True).items():
         if isinstance(tensor, Tensor):
@@ -26,7 +25,10 @@ def buffer_names(model: nn.Module) -> list[str]:
 
 
 def fill(model: nn.Module, tensors: Mapping[str, Tensor], buffers: list[str]) -> None:
-    """Load what `tensors_of` gave. All of it must fit, and nothing may be missing."""
+    """Load what `tensors_of` gave. All of it must fit, and nothing may be missing.
+
+    A buffer that the fresh model lacks, or has in another shape, is given to it.
+    """
     device = next(model.parameters()).device
     for name in buffers:
         owner, _, leaf = name.rpartition(".")
@@ -47,34 +49,45 @@ def fill(model: nn.Module, tensors: Mapping[str, Tensor], buffers: list[str]) ->
     model.load_state_dict(tensors, strict=False)
 
 
-def trial_logits(model: nn.Module, vocab_size: int) -> Tensor:
-    """Return the logits (length, vocab) for a fixed pair of meaningless sentences."""
-    asked, device = as_model(model), next(model.parameters()).device
-    length = min(15, asked.limits().source)
+def trial_logits(model: nn.Module, vocab_size: int, length: int = 15) -> Tensor:
+    """Return the logits (length, vocab) for a fixed pair of meaningless sentences.
+
+    Stored folders hold some of these, so the pair of the default length never changes.
+    """
+    special, device = special_ids_of(model), next(model.parameters()).device
+    length = min(length, limits_of(model).source)
     words = [vocab_size - 1 - 7 * n % max(1, vocab_size - 4) for n in range(2 * length)]
-    source = torch.tensor([[*words[:length], asked.special_ids.end]], device=device)
-    target = torch.tensor([[asked.special_ids.start, *words[length:]]], device=device)
+    first = [n % vocab_size for n in range(4, 4 + length - 15)]  # and the lowest ids
+    target_words = [*words[length:][:15], *first]
+    source = torch.tensor([[*words[:length], special.end]], device=device)
+    target = torch.tensor([[special.start, *target_words]], device=device)
     with same_generator(), evaluating(model), torch.autocast("cpu", enabled=False):
         torch.default_generator.manual_seed(0)
         return model(source, target)[0].float().cpu()
 
 
 def same_logits(ours: Tensor, theirs: Tensor) -> bool:
-    close = {"rtol": 1e-4, "atol": 1e-3, "equal_nan": True}
-    return ours.shape == theirs.shape and torch.allclose(ours, theirs, **close)  # type: ignore[arg-type]
+    if ours.shape != theirs.shape:
+        return False
+    return torch.allclose(ours, theirs, rtol=1e-4, atol=1e-3, equal_nan=True)
 
 
 def rebuilt(model: nn.Module, name: str, sizes: Mapping[str, Any]) -> nn.Module:
-    """Build a model afresh with these weights. Raise, if that gives another model."""
+    """Build a model afresh with these weights. Raise, if that gives another model.
+
+    Weights that fit prove little: rotary positions have none, and a model that lost
+    them would load and write nonsense. So both models are run, on a long pair, since
+    a change may show only at length.
+    """
     with same_generator():
         twin = build_model(name, build_config(name, sizes))
-    for difference in differences(model, twin):
-        raise ValueError(difference)
     fill(twin, tensors_of(model), buffer_names(model))
     like = next(model.parameters())
     twin.to(like.device, like.dtype)
-    if not same_logits(*(trial_logits(m, sizes["vocab_size"]) for m in (model, twin))):
+    ours, theirs = (trial_logits(m, sizes["vocab_size"], 100) for m in (model, twin))
+    if not same_logits(ours, theirs):
         raise ValueError(
-            "a hook, an attribute or a tensor that is no buffer changes its results"
+            "it gives other results, because of a changed part, a hook, an attribute "
+            "or a tensor that is no buffer"
         )
     return twin

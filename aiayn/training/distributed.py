@@ -16,7 +16,6 @@ from torch.nn.parallel import DistributedDataParallel
 
 from aiayn.data.examples import Batch
 from aiayn.hardware import pick_device
-from aiayn.models.interface import as_model
 from aiayn.special_ids import PAD
 from aiayn.training.trainer import Trainer, add_gradients
 
@@ -93,8 +92,7 @@ class ScaledLoss(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         loss = self.loss_function(self.model, batch) * self.factor
-        if as_model(self.model).is_stock():
-            return loss
+        # DDP waits for every weight's gradient, so give one to any that was not used.
         return loss + 0 * sum(weight.sum() for weight in self.model.parameters())
 
 

@@ -6,9 +6,7 @@ from torch import Tensor, nn
 
 from aiayn.data.examples import Batch
 from aiayn.layers.softmax import log_softmax
-from aiayn.models.interface import as_model
 from aiayn.special_ids import PAD
-from aiayn.speed.fused_loss import fused_loss
 
 
 def smoothed_loss(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
@@ -24,7 +22,5 @@ def translation_loss(
     model: nn.Module, batch: Batch, *, smoothing: float = 0.1
 ) -> Tensor:
     """Sum a model's loss over the real target tokens of a batch."""
-    ids = batch.source_ids, batch.target_ids
-    if factors := as_model(model).factored(*ids):
-        return fused_loss(*factors, batch.labels, smoothing)
-    return smoothed_loss(model(*ids), batch.labels, smoothing)
+    logits = model(batch.source_ids, batch.target_ids)  # (batch, length, vocab)
+    return smoothed_loss(logits, batch.labels, smoothing)

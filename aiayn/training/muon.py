@@ -6,13 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from aiayn.layers.linear import Linear
 
-
-def even_out(matrices: Tensor) -> Tensor:
+def orthogonalise(matrices: Tensor) -> Tensor:
     """Push the singular values of each of (n, rows, columns) towards 1."""
     if matrices.shape[1] > matrices.shape[2]:
-        return even_out(matrices.mT).mT  # so that x @ x.mT is the smaller square
+        return orthogonalise(matrices.mT).mT  # so that x @ x.mT is the smaller square
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-9)
     a, b, c = 3.4445, -4.775, 2.0315
     for _ in range(4):
@@ -27,7 +25,7 @@ def linear_maps(model: nn.Module) -> list[Tensor]:
     maps: dict[Tensor, bool] = {}
     for part in model.modules():
         for name, weight in part.named_parameters(recurse=False):
-            is_map = isinstance(part, Linear | nn.Linear) and name == "weight"
+            is_map = isinstance(part, nn.Linear) and name == "weight"
             maps[weight] = maps.get(weight, True) and is_map and weight.requires_grad
     return [weight for weight, is_map in maps.items() if is_map]
 
@@ -65,7 +63,7 @@ class Muon(torch.optim.AdamW):
                 continue
             rate = group["lr"]
             stack = torch.stack([self.look_ahead(w) for w in weights])
-            directions = even_out(stack.bfloat16() if self.bf16 else stack)
+            directions = orthogonalise(stack.bfloat16() if self.bf16 else stack)
             for weight, direction in zip(weights, directions):
                 weight *= 1 - rate * group["weight_decay"]
                 weight.sub_(direction, alpha=rate * 0.2 * max(weight.shape) ** 0.5)

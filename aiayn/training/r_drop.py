@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from aiayn.data.examples import Batch
 from aiayn.layers.softmax import log_softmax
-from aiayn.models.interface import as_model
 from aiayn.special_ids import PAD
 from aiayn.speed.fused_loss import agreement
 from aiayn.training.loss import smoothed_loss
@@ -64,11 +63,18 @@ def r_drop_loss(
     model: nn.Module, batch: Batch, *, alpha: float, smoothing: float = 0.1
 ) -> Tensor:
     """Sum R-Drop's loss over the real target tokens of a batch."""
-    ids = batch.source_ids.repeat(2, 1), batch.target_ids.repeat(2, 1)
+    logits = model(batch.source_ids.repeat(2, 1), batch.target_ids.repeat(2, 1))
     labels = batch.labels.expand(2, -1, -1)  # (2, batch, length)
-    if not (factors := as_model(model).factored(*ids)):
-        return plain_r_drop(model(*ids).unflatten(0, (2, -1)), labels, alpha, smoothing)
-    features, table = factors[0].unflatten(0, (2, -1)), factors[1]
-    agreed = agreement(features, table, labels, smoothing)
+    return plain_r_drop(logits.unflatten(0, (2, -1)), labels, alpha, smoothing)
+
+
+def fused_r_drop_loss(
+    model: Any, batch: Batch, *, alpha: float, smoothing: float = 0.1
+) -> Tensor:
+    """Equal `r_drop_loss`, in less time and memory."""
+    ids = batch.source_ids.repeat(2, 1), batch.target_ids.repeat(2, 1)
+    features = model.features(*ids).unflatten(0, (2, -1))  # (2, batch, length, d_model)
+    table = model.output_embedding.weight
+    agreed = agreement(features, table, batch.labels.expand(2, -1, -1), smoothing)
     real = features[:, batch.labels != PAD]  # (2, real tokens, d_model)
     return (TwoPasses.apply(real, table, alpha) - agreed) / 2

@@ -167,3 +167,11 @@ class Trainer:
         """Continue from a `state_dict`, which may come from another kind of device."""
         self.step = state["step"]
         restore_state(state, self.model, self.optimizer, self.scaler)
+
+
+def add_to_average(average: dict[str, Tensor], model: nn.Module, n: int) -> None:
+    """Make `average`, the mean of n - 1 checkpoints, the mean of n with this one."""
+    for name, weight in model.state_dict().items():
+        weight = weight.to("cpu", copy=True)
+        blend = n > 1 and weight.is_floating_point()  # a count or a mask has no mean
+        average[name] = average[name].lerp(weight, 1 / n) if blend else weight

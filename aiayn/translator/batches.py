@@ -1,4 +1,4 @@
-"""Search any number of encoded sentences, in batches."""
+"""Hand encoded sentences to the searches of aiayn/decoding, a batch at a time."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from aiayn.data.batching import batch_by_tokens, pad
-from aiayn.decoding.beam import Leaderboard, beam_search
+from aiayn.decoding.beam import beam_search
 from aiayn.decoding.greedy import greedy_search
 from aiayn.decoding.search import Hypothesis
-from aiayn.models.interface import NO_LIMIT, as_model
+from aiayn.models.interface import NO_LIMIT, limits_of
 from aiayn.speed.cpu import two_at_a_time
 from aiayn.storage.model_folder import DecodingDefaults, ModelInfo
 from aiayn.switches import evaluating
@@ -27,17 +27,24 @@ def search_options(info: ModelInfo, beam: int | None) -> DecodingDefaults:
 
 
 def longest_useful(info: ModelInfo) -> int:
-    """Return the length of source beyond which a translation gets no more room."""
+    """Return the length of source beyond which a translation gets no more room.
+
+    Given a sentence far longer than it trained on, a model tends to repeat itself
+    until it is stopped, and each step of that is slower than the last.
+    """
     return max(256, info.longest_source or NO_LIMIT)
 
 
 def ids_and_limits(
     model: nn.Module, how: DecodingDefaults, sources: list[list[int]], longest: int
 ) -> tuple[Tensor, Tensor]:
-    """Return the padded sources, and the most tokens to write for each."""
+    """Return the padded sources, and the most tokens to write for each.
+
+    Each has its own limit, so that its translation cannot depend on its batch.
+    """
     lengths = [min(len(ids), longest) for ids in sources]
     limits = torch.tensor([int(how.length_ratio * n) + 10 for n in lengths])
-    limits = limits.clamp(max=as_model(model).limits().target)
+    limits = limits.clamp(max=limits_of(model).target)
     return pad(sources).to(next(model.parameters()).device), limits
 
 
@@ -46,11 +53,10 @@ def search_batch(
     how: DecodingDefaults,
     sources: list[list[int]],
     longest: int = NO_LIMIT,
-    board: Leaderboard | None = None,
 ) -> list[Hypothesis]:
     """Translate one batch of encoded sentences."""
     source_ids, limits = ids_and_limits(model, how, sources, longest)
-    if how.beam == 1 and not board:
+    if how.beam == 1:
         return greedy_search(model, source_ids, max_length=limits)
     return beam_search(
         model,
@@ -59,7 +65,6 @@ def search_batch(
         length_penalty=how.length_penalty,
         alpha=how.alpha,
         max_length=limits,
-        board=board,
     )
 
 
@@ -71,18 +76,14 @@ def search_all(
 ) -> list[Hypothesis]:
     """Translate any number of encoded sentences, in batches of similar length."""
     max_tokens = max(1, 8192 // max(how.beam, 4))  # a wide beam needs the room
+    # The longest go first, so that no thread is left to finish a slow batch alone.
     groups = batch_by_tokens([(len(ids),) for ids in sources], max_tokens)[::-1]
-    stock = as_model(model).is_stock()
 
-    def search(group: list[int]) -> list[Hypothesis]:
-        with torch.inference_mode(stock):
-            return search_batch(
-                model, how, [sources[index] for index in group], longest
-            )
+    def search(model: nn.Module, group: list[int]) -> list[Hypothesis]:
+        return search_batch(model, how, [sources[index] for index in group], longest)
 
-    for_each = two_at_a_time if stock and next(model.parameters()).is_cpu else map
     found: dict[int, Hypothesis] = {}
     with evaluating(model):
-        for group, hypotheses in zip(groups, for_each(search, groups)):
+        for group, hypotheses in zip(groups, two_at_a_time(search, model, groups)):
             found.update(zip(group, hypotheses))
     return [found[index] for index in range(len(sources))]

@@ -1,8 +1,12 @@
-"""Ask a model for more than its best translation."""
+"""Ask a model for more than its best translation: the n best, a score, or samples.
+
+Each takes a text as one sentence, and does not split it, copy it or warn.
+"""
 
 import math
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -11,17 +15,22 @@ from torch import Tensor, nn
 from aiayn.checks import require_positive, require_text
 from aiayn.data.examples import Example
 from aiayn.data.tokenizer import Tokenizer, tidy
-from aiayn.decoding.beam import Beams, Leaderboard
-from aiayn.decoding.sampling import chances_to_draw
-from aiayn.decoding.search import Hypothesis, next_log_probs, start
+from aiayn.decoding.beam import Beams, Leaderboard, beam_loop, make_penalty
+from aiayn.decoding.sampling import sampling_probs
+from aiayn.decoding.search import (
+    Hypothesis,
+    checked_search,
+    has_right_score,
+    next_log_probs,
+)
 from aiayn.layers.softmax import log_softmax
-from aiayn.models.interface import as_model
+from aiayn.models.cache import KVCache
+from aiayn.models.interface import special_ids_of
 from aiayn.storage.model_folder import ModelInfo
 from aiayn.switches import evaluating
 from aiayn.translator.batches import (
     ids_and_limits,
     longest_useful,
-    search_batch,
     search_options,
 )
 from aiayn.translator.lines import (
@@ -42,7 +51,11 @@ class Candidate(NamedTuple):
 
 
 class NBest(Leaderboard):
-    """Every finished translation of one sentence, and a search for the best n."""
+    """Every finished translation of one sentence, and a search for the best n.
+
+    The score to beat is the n-th best. Two ways of cutting one text into tokens count
+    once. When a whole beam has finished too, the usual stopping rule takes over.
+    """
 
     def __init__(
         self, n: int, beam: int, tokenizer: Tokenizer, device: torch.device
@@ -52,14 +65,14 @@ class NBest(Leaderboard):
         self.found: dict[str, float] = defaultdict(lambda: -math.inf)
 
     def offer(self, beams: Beams, scores: Tensor, *, finished: bool) -> None:
-        if self.found and not finished:  # open drafts are only a last resort
+        if self.found and not finished:  # unfinished hypotheses are only a last resort
             return
         for ids, value in zip(beams.ids[0].tolist(), scores[0].tolist()):
             if value > -math.inf:
                 written = ids[1:-1] if finished else ids[1:]
                 text = tidy(self.tokenizer.decode(written))
                 self.found[text] = max(self.found[text], value)
-                self.best.setdefault(0, Hypothesis(written, value, finished))
+                self.best[0] = Hypothesis(written, value, finished)  # the longest yet
                 self.n_offered += 1
         if len(ranked := self.ranked()) == self.n:
             self.scores[0] = ranked[0 if self.n_offered >= self.beam else -1].score
@@ -82,10 +95,19 @@ def best_translations(
     how = search_options(info, max(search_options(info, beam).beam, n))
     if not tidy(sentence):
         return []
-    board = NBest(n, how.beam, tokenizer, next(model.parameters()).device)
     source = encode_source(sentence, model, tokenizer, info)
-    search_batch(model, how, [source], longest_useful(info), board)
-    return board.ranked()
+    source_ids, limits = ids_and_limits(model, how, [source], longest_useful(info))
+    penalty = make_penalty(how.length_penalty, how.alpha)
+
+    def search(cache: KVCache | None) -> NBest:
+        board = NBest(n, how.beam, tokenizer, source_ids.device)
+        beam_loop(model, source_ids, limits, how.beam, penalty, board, cache)
+        return board
+
+    def is_right(board: NBest) -> bool:
+        return has_right_score(model, source_ids, [board.best[0]], penalty)
+
+    return checked_search(model, search, is_right).ranked()
 
 
 class Likelihood(NamedTuple):
@@ -98,13 +120,13 @@ def likelihood(
 ) -> Likelihood:
     """Return how probable the model finds one translation."""
     require_text(target, "the target")
-    ids = [*tokenizer.encode(tidy(target)), as_model(model).special_ids.end]
+    ids = [*tokenizer.encode(tidy(target)), special_ids_of(model).end]
     if len(ids) - 1 > LINE_LIMIT:
         raise ValueError(f"the target has over the limit of {LINE_LIMIT} tokens")
     pair = Example(encode_source(source, model, tokenizer, info), ids)
     batch = batch_for(model, [pair])
     with evaluating(model):
-        logits = as_model(model)(batch.source_ids, batch.target_ids).float()
+        logits = model(batch.source_ids, batch.target_ids).float()
     each = log_softmax(logits).gather(-1, batch.labels[..., None]).flatten().tolist()
     return Likelihood(sum(each), list(zip(tokenizer.pieces(ids), each)))
 
@@ -121,31 +143,47 @@ def draw_translations(
     seed: int,
     **controls: Any,
 ) -> list[str]:
-    """Draw n translations at random. See `chances_to_draw` for the controls."""
+    """Draw n translations at random. See `sampling_probs` for the controls."""
     require_positive(n=n)
     if n > MOST_SAMPLES:
         raise ValueError(f"n is {n:,}, over the limit of {MOST_SAMPLES:,}")
     if not tidy(sentence):
         return [""] * n
-    special, dice = as_model(model).special_ids, torch.Generator().manual_seed(seed)
-    source = encode_source(sentence, model, tokenizer, info)
+    special, source = (
+        special_ids_of(model),
+        encode_source(sentence, model, tokenizer, info),
+    )
     source_ids, [limit] = ids_and_limits(
         model, info.decoding, [source], longest_useful(info)
     )
-    ids = source_ids.new_full((1, n, 1), special.start)  # (1, drafts, length)
-    with evaluating(model):
-        decoding = start(model, source_ids)
-        decoding.reorder(source_ids.new_zeros(1), source_ids.new_zeros(1, n))
-        while ids.shape[-1] <= limit and not (ids == special.end).any(-1).all():
-            log_probs = next_log_probs(decoding, ids[..., -1], special)[0].cpu()
-            chances = chances_to_draw(log_probs, **controls)
-            drawn = torch.multinomial(chances, 1, generator=dice)
-            ids = torch.cat([ids, drawn[None].to(ids.device)], dim=-1)
-    rows = ([*row[1:], special.end] for row in ids[0].tolist())
-    return [tidy(tokenizer.decode(row[: row.index(special.end)])) for row in rows]
+
+    def draw(cache: KVCache | None) -> list[Hypothesis]:
+        rng = torch.Generator().manual_seed(seed)  # whatever else the program has drawn
+        ids, picked = source_ids.new_full((1, 1), special.start), []
+        while ids.shape[1] <= limit and not (ids == special.end).any(-1).all():
+            sources = source_ids.expand(len(ids), -1)
+            log_probs = next_log_probs(model, sources, ids, cache).cpu().expand(n, -1)
+            probs = sampling_probs(log_probs, **controls)
+            drawn = torch.multinomial(probs, 1, generator=rng)
+            picked.append(log_probs.gather(1, drawn))
+            if cache is not None and len(ids) < n:  # the first step serves all n rows
+                cache.keep(ids.new_zeros(1), rows=ids.new_zeros(n))
+            ids = torch.cat([ids.expand(n, -1), drawn.to(ids.device)], dim=1)
+        results = []
+        for row, scores in zip(ids[:, 1:].tolist(), torch.cat(picked, 1).tolist()):
+            end = [*row, special.end].index(special.end)
+            results.append(
+                Hypothesis(row[:end], sum(scores[: end + 1]), end < len(row))
+            )
+        return results
+
+    is_right = partial(has_right_score, model, source_ids.expand(n, -1))
+    return [
+        tidy(tokenizer.decode(h.ids)) for h in checked_search(model, draw, is_right)
+    ]
 
 
-VIEW_LIMIT = 200  # tokens
+VIEW_LIMIT = 200  # tokens; the grids grow with the square of this
 
 
 def look_inside(
@@ -162,7 +200,7 @@ def look_inside(
     if is_copied(text, tokenizer):
         raise ValueError(f"{text!r} is copied, so the model looks at none of it")
     sentences = translate_sentences([text], model, tokenizer, info, beam)
-    end = [as_model(model).special_ids.end]
+    end = [special_ids_of(model).end]
     pairs = [
         Example(source, result.ids + end * result.finished)
         for *_, source, result in sentences

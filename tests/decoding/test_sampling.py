@@ -3,7 +3,7 @@ import torch
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
 from aiayn import TransformerConfig
-from aiayn.decoding.sampling import chances_to_draw, sample
+from aiayn.decoding.sampling import sample, sampling_probs
 from aiayn.models.language_model import LanguageModel
 
 
@@ -21,14 +21,14 @@ def test_the_controls_equal_those_of_transformers(temperature, k, p):
     warpers = TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
     for warper, value in zip(warpers, (temperature, k, p)):
         expected = warper(value)(None, expected)
-    found = chances_to_draw(logits, temperature=temperature, top_k=k, top_p=p)
+    found = sampling_probs(logits, temperature=temperature, top_k=k, top_p=p)
     torch.testing.assert_close(found, expected.softmax(-1))
 
 
 @pytest.mark.parametrize("name", ["temperature", "top_k", "top_p"])
 def test_a_control_of_zero_is_refused(name):
     with pytest.raises(ValueError, match=name):
-        chances_to_draw(torch.zeros(4), **{name: 0})
+        sampling_probs(torch.zeros(4), **{name: 0})
 
 
 def test_the_model_cannot_see_the_future(model):

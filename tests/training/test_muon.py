@@ -3,7 +3,7 @@ import copy
 import pytest
 import torch
 
-from aiayn.training.muon import Muon, even_out
+from aiayn.training.muon import Muon, orthogonalise
 from aiayn.training.trainer import make_optimizer
 from helpers import small_model
 
@@ -12,7 +12,7 @@ from helpers import small_model
 def test_evening_out_keeps_directions_and_levels_their_sizes(shape):
     left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
     uneven = left * torch.tensor([500.0, 100.0, 30.0, 10.0]) @ right
-    in_old_directions = left.mT @ even_out(uneven) @ right.mT
+    in_old_directions = left.mT @ orthogonalise(uneven) @ right.mT
     sizes = in_old_directions.diagonal(dim1=1, dim2=2)
     torch.testing.assert_close(in_old_directions, sizes.diag_embed(), rtol=0, atol=1e-4)
     assert sizes.min() > 0.6 and sizes.max() < 1.3

@@ -9,10 +9,9 @@ from aiayn import hardware
 from aiayn.data.epochs import endless_batches
 from aiayn.data.examples import Example, make_batch
 from aiayn.speed.fused_loss import fused_loss
-from aiayn.training.averaging import add_to_average
 from aiayn.training.loss import smoothed_loss, translation_loss
 from aiayn.training.schedule import linear_schedule, paper_peak, paper_schedule
-from aiayn.training.trainer import Trainer
+from aiayn.training.trainer import Trainer, add_to_average
 from helpers import assert_same_with_gradients, small_model
 
 EXAMPLES = [
