@@ -286,7 +286,7 @@ def run_workbook(args: Namespace) -> None:
 def run_grade(args: Namespace) -> int:
     """Return the exit status, which is 1 until every part passes."""
     from aiayn.cli.streams import write_lines
-    from aiayn.workbook.grading import grade
+    from aiayn.workbook.submission import grade
 
     path = Path(args.file).expanduser()
     report = grade(path, extra=args.extra)

@@ -1,19 +1,25 @@
-"""Write the blank workbook, as a Python file and as a notebook."""
+"""Write the blank workbook, as a Python file and as a notebook.
+
+Both are made from the source of the one page, so they cannot disagree with it. Readers
+keep these files, so whatever they import from `aiayn` must stay where it is.
+"""
 
 import ast
 import json
 import textwrap
 from collections.abc import Iterator
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from aiayn.workbook.parts import PARTS, chosen_parts, pieces
+from aiayn.workbook.assignment import ALL_PARTS, PARTS, source_of
 
 
 def without_bodies(source: str) -> str:
     """Keep the signatures and the docstrings of a function or a class."""
     lines = source.splitlines()
     functions = [n for n in ast.walk(ast.parse(source)) if type(n) is ast.FunctionDef]
+    # From the last to the first, so that the line numbers of the others stay true.
     for function in sorted(functions, key=lambda node: -node.lineno):
         docstring = function.body[0]
         blank = " " * docstring.col_offset + "raise NotImplementedError"
@@ -23,24 +29,22 @@ def without_bodies(source: str) -> str:
 
 def given_code(extra: bool) -> str:
     """Return the imports, the special ids and the config, which are no exercise."""
-    given = [text for name, text in pieces("one_page").items() if name not in PARTS]
-    *imports, ids, config = given
-    text = "\n".join(imports).replace("import torch", "\nimport torch")
+    text = (files("aiayn") / "one_page.py").read_text(encoding="utf-8")
+    text = text[text.index("\nimport ") : text.index(source_of("Transformer"))]
     if extra:
         text = text.replace("Iterable", "Callable, Iterable")
         text = text.replace(
-            "import dataclass", "import dataclass\nfrom typing import Any"
+            "\n\nimport torch", "\nfrom typing import Any\n\nimport torch"
         )
-    return f"{text}\n\n{ids}\n\n\n{config}"
+    return text.strip()
 
 
 def blank_parts(extra: bool) -> Iterator[tuple[str, str, str, str]]:
     """Yield each part's name, heading, note and blank code."""
-    sources = pieces("one_page") | pieces("extra")
-    for number, (name, part) in enumerate(chosen_parts(extra).items(), start=1):
+    for number, (name, part) in enumerate((ALL_PARTS if extra else PARTS).items(), 1):
         origin = "chapter" if name in PARTS else "extra, after chapter"
         heading = f"{number}. {name} ({origin} {part.chapter})"
-        yield name, heading, part.note, without_bodies(sources[name])
+        yield name, heading, part.note, without_bodies(source_of(name))
 
 
 RULES = [
@@ -57,6 +61,7 @@ RULES = [
     "number of axes. The grader runs on the CPU, in float32. Training may give your "
     "code 16-bit numbers, which need nothing special.",
 ]
+# The grader leaves this code out by matching its text, in older workbooks too.
 REGISTER = '''\
 import aiayn
 from aiayn.workbook.reward import gather_attention
@@ -102,6 +107,7 @@ if __name__ == "__main__":
     return "\n\n\n".join([*blocks, f"{reward}\n{REGISTER}", main]) + "\n"
 
 
+# `make address` rewrites the next line.
 REPOSITORY = ""
 SET_UP = f"""\
 # Set-up: install the book's package if it is missing, as it is on Colab.
@@ -111,6 +117,7 @@ repository = "{REPOSITORY}"
 if not find_spec("aiayn"):
     assert repository, "First run `pip install .` in a copy of the book's repository."
     %pip install --quiet git+{{repository}}"""
+# The reward's cells wait until every part passes, so "Run all" always reaches the end.
 REWARD = {
     "## The reward\n\nWhen every part passes, the weights of the book's `everyday` "
     "model go into your classes, and your search translates into German.": f"""\
@@ -140,13 +147,9 @@ def blank_notebook(extra: bool) -> str:
     cells: list[dict[str, Any]] = []
 
     def add(prose: str, code: str, *tags: str) -> None:
-        unrun: Any = {
-            "metadata": {"tags": tags},
-            "execution_count": None,
-            "outputs": [],
-        }
+        unrun = {"metadata": {"tags": tags}, "execution_count": None, "outputs": ()}
         cells.append({"cell_type": "markdown", "metadata": {}, "source": prose})
-        cells.append({"cell_type": "code", "source": code} | unrun)
+        cells.append({"cell_type": "code", "source": code, **unrun})
 
     title = "# My Transformer\n\nRun a part's cell, and it tells you what is wrong."
     again = "After changing a part, choose Run all, so that the reward gets it too."
@@ -163,7 +166,7 @@ def blank_notebook(extra: bool) -> str:
 
 
 def write_workbook(folder: Path, *, extra: bool = False) -> list[Path]:
-    """Write my_transformer.py and workbook.ipynb, and return their paths."""
+    """Write both files, unless either exists already, and return their paths."""
     texts = {
         folder / "my_transformer.py": blank_file(extra),
         folder / "workbook.ipynb": blank_notebook(extra),

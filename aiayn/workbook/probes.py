@@ -1,19 +1,157 @@
-"""The probes for each part of the workbook."""
+"""The probes of each part: random inputs and weights, to put to any version of it.
 
+Each axis has a size of its own, so that no two can be confused. A part's probes go from
+plain to awkward, because the first that fails is the one that is reported.
+"""
+
+import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn, randn
 
 from aiayn import one_page as page
 from aiayn.one_page import END, PAD, START, Config
-from aiayn.workbook.probing import Leak, Probe, builder, call, require
 
+# A dropout of a half shows whether a part lets .eval() turn it off.
 SMALL = Config(11, 12, 3, 20, n_encoder_layers=2, n_decoder_layers=3, dropout=0.5)
 CONFIGS = {"Post-LN": SMALL, "Pre-LN": replace(SMALL, norm="pre", n_heads=2, d_model=8)}
+
+
+class Wrong(Exception):
+    """An answer is wrong in a way that needs no comparison. The message says how."""
+
+
+class Probe(NamedTuple):
+    """A question for a part. `run(part)` returns what was seen, by name.
+
+    Its random numbers are drawn when it is made, so every version of a part is asked
+    the same thing.
+    """
+
+    about: str
+    run: Callable[[Any], dict[str, Any]]
+    tolerance: float = 1e-3
+
+
+def require(holds: Any, complaint: str) -> None:
+    if not holds:
+        raise Wrong(complaint)
+
+
+def check_layout(module: nn.Module, weights: dict[str, Tensor]) -> None:
+    """Require the parameters that `weights` names, or trained ones would not fit."""
+    found = dict(module.named_parameters(remove_duplicate=False))
+    owners: dict[Tensor, str] = {}
+    for name, weight in weights.items():
+        require(
+            name in found,
+            f"it has no parameter `{name}`. Keep the docstring's names, and remember "
+            "that a module sees only nn.Parameters, modules and nn.ModuleLists",
+        )
+        shape, wanted = tuple(found[name].shape), tuple(weight.shape)
+        require(shape == wanted, f"`{name}` is {shape}, but should be {wanted}")
+        first = owners.setdefault(found[name], name)
+        require(
+            first == name,
+            f"`{first}` is also `{name}`, but each needs its own. Writing "
+            "`[layer] * n` repeats one layer",
+        )
+    for name, weight in found.items():
+        require(weight in owners, f"it has a parameter too many, `{name}`")
+
+
+def builder(right: Any, *sizes: Any, noise: float = 0.3) -> Callable[[Any], Any]:
+    """Return a function that builds any version of a class with the same weights.
+
+    Noise is added to them, since a bias of 0 or a scale of 1 hides mistakes.
+    """
+    weights = {
+        name: weight.detach() + noise * torch.randn_like(weight)
+        for name, weight in right(*sizes).named_parameters()
+    }
+
+    def build(part: Any) -> nn.Module:
+        module = part(*copy.deepcopy(sizes))
+        require(isinstance(module, nn.Module), "it must be an nn.Module")
+        check_layout(module, weights)
+        for name, weight in weights.items():
+            module.get_parameter(name).data.copy_(weight)
+        return module.eval()
+
+    return build
+
+
+def gradients(output: Any, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Return the gradient of each input, or 0 if the output is cut off from it.
+
+    Values alone are not enough: .detach() and .item() keep them and cut the gradients.
+    """
+    found: Sequence[Tensor] = [torch.zeros_like(tensor) for tensor in inputs.values()]
+    if inputs and isinstance(output, Tensor) and output.requires_grad:
+        upstream = torch.randn(output.shape, generator=torch.Generator().manual_seed(0))
+        sources = list(inputs.values())
+        found = torch.autograd.grad(output, sources, upstream, materialize_grads=True)
+    return {f"the gradient of `{name}`": g for name, g in zip(inputs, found)}
+
+
+def observe(function: Any, arguments: dict[str, Any], real: Any) -> dict[str, Any]:
+    """Call a function on copies of its arguments, and describe the result.
+
+    Arguments whose names end in "=" go by name. Only `real` positions count.
+    """
+    arguments = copy.deepcopy(arguments)
+    inputs = {
+        name.rstrip("="): x.requires_grad_()
+        for name, x in arguments.items()
+        if isinstance(x, Tensor) and x.is_floating_point()
+    }
+    if isinstance(module := getattr(function, "__self__", function), nn.Module):
+        inputs |= dict(module.named_parameters())
+    by_name = {name[:-1]: x for name, x in arguments.items() if name.endswith("=")}
+    in_order = [x for name, x in arguments.items() if not name.endswith("=")]
+    result = function(*in_order, **by_name)
+    if real is not None and getattr(result, "shape", ())[:2] == real.shape:
+        result = result.masked_fill(~(real[..., None] if result.ndim > 2 else real), 0)
+    output = result[0] if isinstance(result, tuple) and result else result
+    return {"the result": result} | gradients(output, inputs)
+
+
+class Leak(NamedTuple):
+    """Changes to the arguments that the output's first `positions` must not show."""
+
+    complaint: str
+    changes: dict[str, Any]
+    positions: int | None = None
+
+
+def call(
+    about: str,
+    arguments: dict[str, Any],
+    build: Callable[[Any], Any] = lambda part: part,
+    *,
+    real: Tensor | None = None,
+    leaks: Sequence[Leak] = (),
+    tolerance: float = 1e-3,
+) -> Probe:
+    """Make a probe that builds a part, if it is a class, and calls it."""
+
+    def run(part: Any) -> dict[str, Any]:
+        function = build(part)
+        seen = observe(function, arguments, real)
+        before = seen["the result"]
+        for leak in leaks if isinstance(before, Tensor) and before.ndim == 3 else ():
+            with torch.no_grad():
+                after = observe(function, arguments | leak.changes, real)["the result"]
+            if before.shape == after.shape:
+                moved = (after - before)[:, : leak.positions].abs() > 1e-3
+                seen[leak.complaint] = bool(moved.any())
+        return seen
+
+    return Probe(about, run, tolerance)
 
 
 def sentences(*lengths: int) -> Tensor:
@@ -45,11 +183,8 @@ def softmax_probes() -> Iterator[Probe]:
 
 
 def shift_right_probes() -> Iterator[Probe]:
-    for about, lengths in [
-        ("two rows", (5, 5)),
-        ("padding", (2, 6, 4)),
-        ("END alone", (1,)),
-    ]:
+    cases = {"two rows": (5, 5), "padding": (2, 6, 4), "END alone": (1,)}
+    for about, lengths in cases.items():
         labels = sentences(*lengths)
         yield call(about, {"labels": labels}, real=labels != PAD)
 
@@ -80,21 +215,14 @@ def multi_head_probes() -> Iterator[Probe]:
     x, context, real = randn(2, 5, 12), randn(2, 7, 12), sentences(7, 4) != PAD
     everything = torch.ones(1, 1, 5, dtype=torch.bool)
     yield call("nothing masked", {"x": x[:1], "mask=": everything}, build)
-    both = {"x": x, "context=": context}
-    yield call(
-        "a context",
-        {"x": x[:1], "context": context[:1], "mask=": real[:1, None]},
-        build,
-    )
-    leak = Leak(
-        "Masked keys change the output.", {"context=": elsewhere(context, real)}
-    )
-    yield call(
-        "a mask (batch, 1, keys)", both | {"mask=": real[:, None]}, build, leaks=[leak]
-    )
-    yield call(
-        "a mask (batch, queries, keys)", both | {"mask=": random_mask(2, 5, 7)}, build
-    )
+    inputs = {"x": x[:1], "context": context[:1], "mask=": real[:1, None]}
+    yield call("a context", inputs, build)
+    inputs = {"x": x, "context=": context, "mask=": real[:, None]}
+    redrawn = {"context=": elsewhere(context, real)}
+    leak = Leak("Masked keys change the output.", redrawn)
+    yield call("a mask (batch, 1, keys)", inputs, build, leaks=[leak])
+    inputs = inputs | {"mask=": random_mask(2, 5, 7)}
+    yield call("a mask (batch, queries, keys)", inputs, build)
     causal = {"x": randn(2, 5, 8), "mask=": page.causal_mask(5)}
     yield call("a mask (queries, keys)", causal, builder(page.MultiHeadAttention, 8, 4))
 
@@ -120,7 +248,7 @@ def feed_forward_probes() -> Iterator[Probe]:
 
 
 def dropping(right: Any, config: Config) -> Callable[[Any], Any]:
-    """Build a class in training mode, with a dropout that drops everything."""
+    """Build a class to train with a dropout of 1, which shows where it is applied."""
     build = builder(right, replace(config, dropout=1.0))
     return lambda part: build(part).train()
 
@@ -133,9 +261,8 @@ def residual_probes() -> Iterator[Probe]:
         build, shape = builder(page.Residual, config), (2, 5, config.d_model)
         plain = {"x": 2 * randn(shape) + 1, "sublayer": sublayer}
         yield call(about, plain, build)
-        yield call(
-            f"{about} and other inputs", plain | {"context=": randn(shape)}, build
-        )
+        with_context = plain | {"context=": randn(shape)}
+        yield call(f"{about} and other inputs", with_context, build)
         yield call(f"{about} and dropout 1", plain, dropping(page.Residual, config))
 
 
@@ -144,23 +271,18 @@ def encoder_layer_probes() -> Iterator[Probe]:
         x, real = randn(2, 7, config.d_model), sentences(7, 4) != PAD
         inputs = {"x": x, "source_mask": real[:, None]}
         leak = Leak("Padding changes the real tokens.", {"x": elsewhere(x, real)})
-        yield call(
-            about, inputs, builder(page.EncoderLayer, config), real=real, leaks=[leak]
-        )
-    build = dropping(page.EncoderLayer, config)
-    yield call("dropout 1", inputs, build, real=real)
+        build = builder(page.EncoderLayer, config)
+        yield call(about, inputs, build, real=real, leaks=[leak])
+    yield call("dropout 1", inputs, dropping(page.EncoderLayer, config), real=real)
 
 
 def decoder_layer_probes() -> Iterator[Probe]:
     early, real = torch.arange(5) < 3, sentences(7, 4) != PAD
+    past = page.causal_mask(5)[None].repeat(2, 1, 1)
+    masks = {"target_mask": past, "source_mask": real[:, None]}
     for about, config in CONFIGS.items():
         x, memory = randn(2, 5, config.d_model), randn(2, 7, config.d_model)
-        inputs = {
-            "x": x,
-            "memory": memory,
-            "target_mask": page.causal_mask(5)[None].repeat(2, 1, 1),
-        }
-        inputs["source_mask"] = real[:, None]
+        inputs = {"x": x, "memory": memory} | masks
         build = builder(page.DecoderLayer, config)
         leaks = [
             Leak("It sees the future.", {"x": elsewhere(x, early)}, 3),
@@ -188,32 +310,26 @@ def transformer_probes() -> Iterator[Probe]:
     source, target = sentences(7, 4), page.shift_right(sentences(3, 5))
     later = torch.cat([target[:, :2], sentences(3, 3)], dim=1)
     padded, real = nn.functional.pad(source, (0, 2)), target != PAD
-    sees_padding = Leak("It sees the source's padding.", {"source_ids": padded})
-    sees_future = Leak("It sees the future.", {"target_ids": later}, 2)
+    padding = Leak("It sees the source's padding.", {"source_ids": padded})
+    future = Leak("It sees the future.", {"target_ids": later}, 2)
     for about, config in CONFIGS.items():
         build = builder(page.Transformer, config, noise=0.15)
+        encode, decode = method(build, "encode"), method(build, "decode")
         yield call("`embed`", {"ids": source}, method(build, "embed"))
         inputs = {"source_ids": source}
-        yield call(
-            f"`encode` and {about}", inputs, method(build, "encode"), real=source != PAD
-        )
+        yield call(f"`encode` and {about}", inputs, encode, real=source != PAD)
         inputs = {"target_ids": target, "memory": randn(2, 7, config.d_model)}
         inputs["source_mask"] = page.padding_mask(source)
-        decode = method(build, "decode")
-        yield call(
-            f"`decode` and {about}", inputs, decode, real=real, leaks=[sees_future]
-        )
+        yield call(f"`decode` and {about}", inputs, decode, real=real, leaks=[future])
         inputs = {"source_ids": source, "target_ids": target}
-        yield call(
-            f"`forward` and {about}", inputs, build, real=real, leaks=[sees_padding]
-        )
+        yield call(f"`forward` and {about}", inputs, build, real=real, leaks=[padding])
     embed = method(dropping(page.Transformer, SMALL), "embed")
     yield call("`embed` and dropout 1", {"ids": source}, embed)
     yield Probe("an untrained table", first_table)
 
 
 class Reciter(nn.Module):
-    """A model that writes its source backwards and then END, for ever."""
+    """A model that writes its source backwards and then END, with no near ties."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -269,16 +385,11 @@ def loss_probes() -> Iterator[Probe]:
 
 def schedule_probes() -> Iterator[Probe]:
     warmup = int(torch.randint(20, 60, ()))
-    for sizes in [
-        (7, 64, warmup),
-        (3 * warmup, 64, warmup),
-        (1, 16, 9),
-        (4000, 512, 4000),
-    ]:
-        about = "step {}, d_model {} and warmup {}".format(*sizes)
-        yield call(
-            about, dict(zip(["step", "d_model", "warmup"], sizes)), tolerance=1e-7
-        )
+    cases = [(7, 64, warmup), (3 * warmup, 64, warmup), (1, 16, 9), (4000, 512, 4000)]
+    for step, d_model, warmup in cases:
+        about = f"step {step}, d_model {d_model} and warmup {warmup}"
+        inputs = {"step": step, "d_model": d_model, "warmup": warmup}
+        yield call(about, inputs, tolerance=1e-7)
 
 
 class Tables(nn.Module):

@@ -1,19 +1,36 @@
-"""Translate with a reader's own Transformer, and show it to the viewer."""
+"""Translate with a reader's own Transformer, and show it to the viewer.
+
+A `namespace` is the `globals()` of the reader's file or notebook. The model and the
+search come from there, and only the weights and the tokenizer are the library's.
+"""
 
 import inspect
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from aiayn.data.examples import encode_sentence
+from aiayn.one_page import Config
 from aiayn.translator import Translator
+from aiayn.workbook.assignment import PARTS, Report
 from aiayn.workbook.marking import mark
-from aiayn.workbook.marks import Report
-from aiayn.workbook.parts import PARTS
-from aiayn.workbook.watching import time_limit
-from aiayn.workbook.weights import with_weights_of
+
+
+def with_weights_of(trained: Any, architecture: Any) -> Any:
+    """Build `architecture` with the sizes and the weights of a library Transformer."""
+    sizes = {size.name: getattr(trained.config, size.name) for size in fields(Config)}
+    model = architecture(Config(**sizes))
+    renamed = {"source_embedding": "embedding", ".layers": "", ".final_norm": "_norm"}
+    with torch.no_grad():
+        for name, weight in trained.named_parameters():
+            for old, new in renamed.items():
+                name = name.replace(old, new)
+            model.get_parameter(name).copy_(weight)
+    return model.eval()
 
 
 def translate(namespace: dict[str, Any], sentence: str) -> str:
@@ -28,9 +45,7 @@ def translate(namespace: dict[str, Any], sentence: str) -> str:
 def all_pass(namespace: dict[str, Any]) -> bool:
     """Mark the parts alone and then together, and print the marks if any fails."""
     for alone in (True, False):
-        marks = {
-            n: mark(n, namespace, lambda: time_limit(5), alone=alone) for n in PARTS
-        }
+        marks = {name: mark(name, namespace, alone=alone) for name in PARTS}
         if (report := Report(marks, [])).passed < len(PARTS):
             print(report.to_text(), "The reward waits for the rest.")
             return False
@@ -61,7 +76,11 @@ def reward(namespace: dict[str, Any], sentence: str) -> int:
 def gather_attention(
     model: Any, attention: Callable[..., Any], source_ids: Tensor, target_ids: Tensor
 ) -> dict[str, list[Tensor]]:
-    """Return each layer's weights (batch, heads, queries, keys), for each kind."""
+    """Return each layer's weights (batch, heads, queries, keys), for each kind.
+
+    MultiHeadAttention throws its weights away. So this catches what each one is given,
+    and hands those queries and keys to the reader's own `attention`.
+    """
     kinds = {
         "encoder": [layer.self_attention for layer in model.encoder],
         "decoder": [layer.self_attention for layer in model.decoder],

@@ -20,11 +20,10 @@ from aiayn import one_page
 from aiayn.cli import main
 from aiayn.data.espancanese import EXAMPLE
 from aiayn.data.examples import encode_pairs, make_batch
-from aiayn.workbook import blank, grading
-from aiayn.workbook.parts import EXTRA_PARTS, PARTS, pieces
-from aiayn.workbook.reading import statements
-from aiayn.workbook.reward import gather_attention
-from aiayn.workbook.weights import with_weights_of
+from aiayn.workbook import blank, submission
+from aiayn.workbook.assignment import EXTRA_PARTS, PARTS, source_of
+from aiayn.workbook.reward import gather_attention, with_weights_of
+from aiayn.workbook.submission import statements
 from helpers import ROOT
 
 ANSWERS = Path(__file__).parent / "answers"
@@ -61,13 +60,31 @@ def test_the_blank_has_the_signatures_and_docstrings_and_no_body():
 
     for name, _, _, code in blank.blank_parts(extra=False):
         assert code in blank.blank_file(False)
-        pairs = zip(functions(code), functions(pieces("one_page")[name]), strict=True)
+        pairs = zip(functions(code), functions(source_of(name)), strict=True)
         for left, whole in pairs:
             assert ast.dump(left.args) == ast.dump(whole.args)
             assert ast.get_docstring(left) == ast.get_docstring(whole) is not None
             assert list(map(ast.unparse, left.body[1:])) == [
                 "raise NotImplementedError"
             ]
+
+
+def test_the_imports_of_workbooks_that_readers_already_have_still_stand():
+    written = blank.blank_file(False) + blank.blank_notebook(False)
+    for line in [
+        "from aiayn.workbook.marking import check",
+        "from aiayn.workbook.reward import all_pass, translate",
+        "from aiayn.workbook.reward import gather_attention",
+        "from aiayn.workbook.reward import reward",
+        "from aiayn.data.espancanese import make_pairs",
+    ]:
+        assert line in written  # so the tests below run it
+
+
+def test_only_the_graders_second_process_loads_pytorch():
+    program = "import sys, aiayn.workbook.submission; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "aiayn.workbook.blank" in loaded and "torch" not in loaded
 
 
 def test_the_notebook_sets_itself_up_as_the_chapters_do():
@@ -105,7 +122,7 @@ def test_a_file_that_cannot_be_read_is_a_mistake(tmp_path, capsys, content):
 @pytest.fixture
 def patient(monkeypatch):
     """A busy test machine must not run out of time."""
-    monkeypatch.setattr(grading, "BUDGET", 120)
+    monkeypatch.setattr(submission, "BUDGET", 120)
 
 
 def test_each_kind_of_trouble_costs_only_its_own_part(tmp_path, capsys, patient):

@@ -1,5 +1,6 @@
-"""Right answers pass in any style, and wrong ones are told which slip they made."""
+"""Right answers pass in any style, and wrong ones are told which mistake they made."""
 
+import ast
 import random
 from contextlib import nullcontext
 from pathlib import Path
@@ -8,10 +9,8 @@ import pytest
 import torch
 
 from aiayn import one_page
-from aiayn.workbook.marking import check, mark
-from aiayn.workbook.marks import UNWRITTEN
-from aiayn.workbook.parts import EXTRA_PARTS, PARTS, pieces
-from aiayn.workbook.slips import SLIPS
+from aiayn.workbook.assignment import EXTRA_PARTS, PARTS, UNWRITTEN, source_of
+from aiayn.workbook.marking import MISTAKES, check, mark
 
 ANSWERS = {
     path.stem: path.read_text() for path in Path(__file__).parent.glob("answers/*.py")
@@ -39,14 +38,15 @@ def edited(style, right, wrong):
 
 
 def test_every_function_and_class_of_the_one_page_is_a_part():
-    defined = {name for name in pieces("one_page") if name.isidentifier()}
-    assert defined == {*PARTS, "Config"} and SLIPS.keys() == PARTS.keys()
+    nodes = ast.parse(ANSWERS["one_page"]).body
+    defined = {node.name for node in nodes if hasattr(node, "name")}
+    assert defined == {*PARTS, "Config"} and MISTAKES.keys() == PARTS.keys()
 
 
-def test_every_known_slip_edits_text_that_the_one_page_has():
-    for name, slips in SLIPS.items():
-        for right, _ in (edit for edits in slips.values() for edit in edits):
-            assert right in pieces("one_page")[name], (name, right)
+def test_every_known_mistake_edits_text_that_the_one_page_has():
+    for name, mistakes in MISTAKES.items():
+        for right in (right for edits in mistakes.values() for right in edits):
+            assert right in source_of(name), (name, right)
 
 
 @pytest.mark.parametrize(
@@ -272,15 +272,15 @@ WRONG_EXTRAS = {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("name", "right", "wrong", "said"),
-    [(name, *slip) for name, slips in (WRONG | WRONG_EXTRAS).items() for slip in slips],
+    [(name, *case) for name, cases in (WRONG | WRONG_EXTRAS).items() for case in cases],
 )
-def test_a_wrong_answer_is_told_its_slip(name, right, wrong, said):
+def test_a_wrong_answer_is_told_its_mistake(name, right, wrong, said):
     style = "with_einsum" if name in PARTS else "extra"
     found = marked(name, edited(style, right, wrong))
     assert not found.passed and said in found.message, found.message
 
 
-def test_two_slips_at_once_are_both_named():
+def test_two_mistakes_at_once_are_both_named():
     source = edited("with_einsum", SCALE, "").replace("softmax(s)", "s.softmax(-2)")
     message = marked("attention", source).message
     assert "scale is left out" in message and "wrong axis" in message

@@ -12,7 +12,7 @@ from aiayn.data import tokenizer
 from aiayn.data.examples import Example, encode_sentence, make_batch
 from aiayn.training.loss import smoothed_loss
 from aiayn.training.schedule import paper_peak, paper_schedule
-from aiayn.workbook.weights import with_weights_of
+from aiayn.workbook.reward import with_weights_of
 from helpers import small_model
 
 BATCH = make_batch([Example([5, 6, 7, 8, 3], [9, 3]), Example([4, 3], [7, 5, 11, 3])])

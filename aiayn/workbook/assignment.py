@@ -1,6 +1,13 @@
-"""The workbook's parts, and the source that each one comes from."""
+"""The workbook's parts, in the order of the chapters, and a report of their marks.
+
+Each function or class of aiayn/one_page.py is a part, and so is each stub in extra.py.
+Their source is read as text, so that writing a workbook and running the grader's first
+process do not have to load PyTorch.
+"""
 
 import ast
+import json
+import textwrap
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -91,22 +98,69 @@ EXTRA_PARTS = {
     "decode_next": Part(16),
     "beam_search_without_repeats": Part(17),
 }
+ALL_PARTS = PARTS | EXTRA_PARTS
 
 
-def chosen_parts(extra: bool) -> dict[str, Part]:
-    """Return the parts of the workbook, with or without the second assignment."""
-    return PARTS | EXTRA_PARTS if extra else PARTS
+def first_line(node: ast.stmt) -> int:
+    """Return the line on which a statement starts, counting its decorators."""
+    return min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
 
 
 @cache
-def pieces(module: str) -> dict[str, str]:
-    """Return each top-level statement's source, by its name if it defines one."""
-    folder = files("aiayn") if module == "one_page" else files("aiayn") / "workbook"
-    text = (folder / f"{module}.py").read_text(encoding="utf-8")
-    lines, found = text.splitlines(), {}
-    for node in ast.parse(text).body[1:]:  # all but the docstring
-        first = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
-        source = "\n".join(lines[first - 1 : node.end_lineno])
-        if not source.startswith("__all__"):
-            found[getattr(node, "name", source)] = source
-    return found
+def source_of(name: str) -> str:
+    """Return the source of a part, or of the one page's `Config`."""
+    file = "workbook/extra.py" if name in EXTRA_PARTS else "one_page.py"
+    text = (files("aiayn") / file).read_text(encoding="utf-8")
+    [node] = [n for n in ast.parse(text).body if getattr(n, "name", "") == name]
+    return "\n".join(text.splitlines()[first_line(node) - 1 : node.end_lineno])
+
+
+UNWRITTEN = "Not written yet."
+
+
+class Mark(NamedTuple):
+    """The verdict on one part."""
+
+    passed: bool
+    message: str = ""
+    slow: bool = False  # it ran out of time, and might pass with more
+
+
+def as_text(name: str, mark: Mark) -> str:
+    """Lay a mark out for a terminal."""
+    chapter = f"(chapter {ALL_PARTS[name].chapter})"
+    if mark.message == UNWRITTEN:
+        return f"to do  {name} {chapter}"
+    lines = [f"pass   {name}" if mark.passed else f"FAIL   {name} {chapter}"]
+    for line in mark.message.splitlines():
+        lines.append(textwrap.indent(textwrap.fill(line, 72), " " * 7))
+    return "\n".join(lines)
+
+
+class Report(NamedTuple):
+    """The marks of a whole file, and remarks on its code outside the parts."""
+
+    marks: dict[str, Mark]
+    notes: list[str]
+
+    @property
+    def passed(self) -> int:
+        return sum(mark.passed for mark in self.marks.values())
+
+    def to_json(self) -> str:
+        parts = {
+            name: {"passed": mark.passed, "message": mark.message or "Correct."}
+            for name, mark in self.marks.items()
+        }
+        counts = {"passed": self.passed, "total": len(parts)}
+        return json.dumps(counts | {"parts": parts, "notes": self.notes})
+
+    def to_text(self, file: str = "") -> str:
+        lines = [as_text(name, mark) for name, mark in self.marks.items()]
+        lines += [f"note   {note}" for note in self.notes]
+        lines.append(f"\n{self.passed} of {len(self.marks)} parts pass.")
+        if file.endswith(".py") and all(self.marks[name].passed for name in PARTS):
+            lines.append(
+                f'For the reward, run: python "{file}" "A sentence of your own."'
+            )
+        return "\n".join(lines)
