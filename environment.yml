@@ -14,6 +14,7 @@ dependencies:
   - numpy>=1.26
   - platformdirs>=4
   - pooch>=1.8
+  - protobuf>=4.25
   - pyarrow>=15
   - rapidfuzz>=3.6
   - regex>=2023.3.23

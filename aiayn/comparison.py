@@ -12,8 +12,8 @@ class Comparison(NamedTuple):
     """Two systems, A and B, on the same sentences."""
 
     bleu: tuple[float, float]
-    difference: float  # B less A
-    interval: tuple[float, float]  # holds 95% of the redrawn differences
+    difference: float  # B minus A
+    interval: tuple[float, float]  # holds 95% of the resampled differences
     p_value: float
     signature: str
     sentences: int
@@ -26,7 +26,17 @@ def compare(
     *,
     tokenize: str | None = None,
 ) -> Comparison:
-    """Compare two systems' outputs by the paired bootstrap (Koehn, 2004)."""
+    """Compare two systems' outputs by the paired bootstrap (Koehn, 2004).
+
+    The p-value says how often two equally good systems would differ by as much. To
+    imitate equal systems, we subtract the mean from the resampled gaps, and count those
+    that still reach the real one. Adding 1 above and below keeps it from being 0, which
+    a thousand samples could not show.
+
+    This is sacreBLEU's `--paired-bs`, except that a tie counts: a system compared with
+    itself gets p = 1, and not 0.001. Near the border, the p-value can be under 0.05
+    while the interval still holds 0.
+    """
     first, second = (score(each, references, tokenize=tokenize) for each in (a, b))
     of_a, of_b = (
         redrawn_bleus(each, references, tokenize=tokenize, seed=12345)  # sacreBLEU's

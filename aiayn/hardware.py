@@ -8,7 +8,11 @@ from aiayn.checks import require_choice
 
 
 def fault_of(name: str) -> str:
-    """Return why a device cannot compute, or "" if it can."""
+    """Return why a device cannot compute, or "" if it can.
+
+    PyTorch may count a GPU whose driver or card is too old for it. The only sure test
+    is to compute something there.
+    """
     try:
         (torch.ones(1, device=name) + 1).item()
     except (RuntimeError, AssertionError) as error:
@@ -38,7 +42,11 @@ PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float
 
 
 def pick_precision(device: torch.device, name: str = "auto") -> str:
-    """Return the named precision, or for "auto" the fastest that is not emulated."""
+    """Return the named precision, or for "auto" the fastest that is not emulated.
+
+    Hardware without bf16 instructions does not refuse bf16. PyTorch converts the
+    numbers back and forth, which is both slower and less precise than fp32.
+    """
     require_choice("precision", name, ["auto", *PRECISIONS])
     if name != "auto":
         return name

@@ -1,4 +1,4 @@
-"""What depends on a text's script: how it is cut for scoring, and joined."""
+"""What depends on a text's script, or writing system: how it is scored and joined."""
 
 import unicodedata
 import warnings
@@ -12,7 +12,11 @@ UNSPACED = HAN_AND_KANA + r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 
 
 def share_of(scripts: str, texts: Sequence[str]) -> float:
-    """Return the share of some texts that is written in these scripts."""
+    """Return the share of some texts that is written in these scripts.
+
+    A word of a script with spaces counts as much as one character of a script without,
+    so an English name does not outweigh the Chinese sentence that quotes it.
+    """
     text = " ".join(texts)
     units = regex.findall(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", text)
     return len(regex.findall(f"[{scripts}]", text)) / max(1, len(units))
@@ -27,7 +31,13 @@ BLEU_TOKENIZERS = ("13a", "zh", "char", "intl", "none")  # those that need no do
 
 
 def bleu_tokenizer(references: Sequence[str]) -> str:
-    """Return the name of sacreBLEU's tokenizer for the script of these references."""
+    """Return the name of sacreBLEU's tokenizer for the script of these references.
+
+    The usual "13a" takes a whole Chinese sentence for one word, so that a perfect
+    translation scores 0. "zh" makes a token of each Chinese character and leaves Latin
+    words whole, and "char" makes one of every character. Only the references decide, so
+    that all systems are scored alike on one test set.
+    """
     if has_spaces(references):
         return "13a"
     chinese = share_of(HAN, references) > 0.9 * share_of(UNSPACED, references)
@@ -35,7 +45,11 @@ def bleu_tokenizer(references: Sequence[str]) -> str:
 
 
 def warn_of_decomposed(outputs: Sequence[str], references: Sequence[str]) -> None:
-    """Warn if references spell their accents in another way than the outputs."""
+    """Warn if references spell their accents in another way than the outputs.
+
+    Unicode can spell ä as one character, as our models do, or as a and a pair of dots.
+    The two look the same and do not match, and we never alter references.
+    """
     odd = sum(
         unicodedata.is_normalized("NFC", output)
         and not unicodedata.is_normalized("NFC", reference)
@@ -51,6 +65,6 @@ def warn_of_decomposed(outputs: Sequence[str], references: Sequence[str]) -> Non
 
 
 def join_sentences(sentences: Sequence[str]) -> str:
-    """Put sentences on one line, as their script does."""
+    """Put sentences on one line. Chinese and Japanese put no space between them."""
     between = "" if share_of(HAN_AND_KANA, sentences) >= 0.5 else " "
     return between.join(filter(None, sentences))

@@ -1,4 +1,7 @@
-"""Fetch a published model's files, from the Hugging Face hub or from a folder."""
+"""Fetch a published model's files, from the Hugging Face hub or from a folder.
+
+Only data is read. Code that comes with a model is never run.
+"""
 
 import json
 from pathlib import Path
@@ -11,7 +14,11 @@ from aiayn.storage.files import reading
 
 
 def fetch(name: str, file: str) -> Path:
-    """Return the path of one of a model's files, downloading it if need be."""
+    """Return the path of one of a model's files, downloading it if need be.
+
+    A download is cached, and then needs no network. Every failure is an `OSError`, so
+    that a chapter can catch one kind of error and go on without the model.
+    """
     if (folder := Path(name).expanduser()).is_dir() and name:
         if not (folder / file).is_file():
             raise FileNotFoundError(f"{name} has no {file}")
@@ -39,7 +46,10 @@ def fetch(name: str, file: str) -> Path:
 
 
 def read_config(name: str, model_type: str) -> dict[str, Any]:
-    """Return the contents of a model's config.json, if it is of this type."""
+    """Return the contents of a model's config.json, if it is of this type.
+
+    Call it first, so that another type is refused before its weights are downloaded.
+    """
     with reading(path := fetch(name, "config.json")):
         config = json.loads(path.read_bytes())
         found = config.get("model_type")

@@ -1,4 +1,4 @@
-"""Open a model, whether it is one of our folders or a published one."""
+"""Open any model that `--model` can name, and choose the language that T5 writes."""
 
 import json
 import os
@@ -18,7 +18,11 @@ ModelName = str | os.PathLike[str] | None
 
 
 def published_name(model: ModelName) -> str | None:
-    """Return a published model's name or folder, or None for one of ours."""
+    """Return a published model's name or folder, or None for one of ours.
+
+    A folder copied from the hub needs no "hf:". Its config has a `model_type`, which
+    ours never has.
+    """
     if isinstance(model, str) and model.lower().startswith("hf:"):
         return model[3:]
     folder = find_model(model)
@@ -42,6 +46,7 @@ def weights_file(model: ModelName) -> Path:
 
 
 def has_several_languages(info: ModelInfo) -> bool:
+    """Say whether this is a T5 that has not been fine-tuned on one language."""
     return info.prefix in PREFIXES.values() and not info.corpus_sha256
 
 
@@ -66,7 +71,10 @@ def to_score(info: ModelInfo, languages: tuple[str, str]) -> ModelInfo:
 
 
 def prefix_to_train(info: ModelInfo, languages: tuple[str, str]) -> str:
-    """Return the prefix with which to fine-tune on a corpus in these languages."""
+    """Return the prefix with which to fine-tune on a corpus in these languages.
+
+    For a language that has none, T5 learns a new meaning for the prefix that it has.
+    """
     if info.prefix not in PREFIXES.values():
         return info.prefix
     return PREFIXES.get(read_heading(languages[1]).language, info.prefix)

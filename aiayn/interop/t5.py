@@ -1,4 +1,4 @@
-"""Load a published T5 as a translator."""
+"""Load a published T5 as a translator: chapter 27's model, a tokenizer and a record."""
 
 from aiayn.data.tokenizer import Tokenizer
 from aiayn.interop.hub import fetch, read_config, read_weights
@@ -6,10 +6,12 @@ from aiayn.interop.t5_weights import rename, rescale
 from aiayn.models.t5 import T5, T5Config
 from aiayn.storage.files import reading
 from aiayn.storage.model_folder import DecodingDefaults, ModelInfo, require_room
-from aiayn.storage.tokenizer_file import end_id, open_tokenizer, with_spare_pieces
+from aiayn.storage.tokenizer_file import end_id, open_tokenizer, spare_pieces
 from aiayn.storage.weights import fill
 from aiayn.switches import same_generator
 
+# Later models, such as Flan-T5, also give their type as "t5". Our class would compute
+# something else with their weights, so each choice of the original T5 is checked.
 ORIGINAL = {
     "feed_forward_proj": "relu",
     "tie_word_embeddings": True,
@@ -24,7 +26,7 @@ ORIGINAL = {
 def t5_config(name: str) -> T5Config:
     """Return the sizes of a T5 on the hub or in a folder, if ours can run it."""
     theirs = {k: v for k, v in read_config(name, "t5").items() if v is not None}
-    with reading(fetch(name, "config.json")):
+    with reading(path := fetch(name, "config.json")):
         expected = ORIGINAL | {"d_kv": theirs["d_model"] // theirs["num_heads"]}
     for key, value in expected.items():
         if theirs.get(key, value) != value:
@@ -32,7 +34,7 @@ def t5_config(name: str) -> T5Config:
                 f"{name} is a type of T5 that cannot be loaded here: "
                 f"its {key} is {theirs[key]!r}, and must be {value!r}"
             )
-    with reading(fetch(name, "config.json")):
+    with reading(path):
         return T5Config(
             theirs["vocab_size"],
             d_model=theirs["d_model"],
@@ -46,11 +48,13 @@ def t5_config(name: str) -> T5Config:
         )
 
 
+# T5 is told its task by a few words before the source. Three of its tasks translate.
 PREFIXES = {
     "de": "translate English to German: ",
     "fr": "translate English to French: ",
     "ro": "translate English to Romanian: ",
 }
+# The search is the one that its authors used.
 INTO_GERMAN = ModelInfo(
     languages=("en", "de"),
     decoding=DecodingDefaults(beam=4, length_penalty="paper", alpha=0.6),
@@ -60,9 +64,18 @@ INTO_GERMAN = ModelInfo(
 
 
 def t5_tokenizer(name: str, vocab_size: int) -> Tokenizer:
-    """Return a T5's vocabulary, with a piece for each row of its table."""
+    """Return a T5's vocabulary, with a piece for each row of its table.
+
+    The file has 32,000 pieces and the table 32,128 rows. The others marked gaps in
+    pre-training, or are unused. No translation should hold one, but sampling can draw
+    any id.
+    """
     with reading(path := fetch(name, "spiece.model")):
-        tokenizer = open_tokenizer(with_spare_pieces(path.read_bytes(), vocab_size))
+        model_file = path.read_bytes()
+        n_pieces = Tokenizer(model_file).vocab_size
+    spare = spare_pieces(range(n_pieces, vocab_size))
+    with reading(path):
+        tokenizer = open_tokenizer(model_file + spare)
     if (tokenizer.vocab_size, end_id(tokenizer)) != (vocab_size, T5.special_ids.end):
         raise ValueError(f"{path} is not the vocabulary of this T5")
     return tokenizer

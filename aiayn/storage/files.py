@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+FORMAT_VERSION = 1  # of the JSON files in model and run folders
+
 
 @contextmanager
 def writing(path: Path | str) -> Iterator[None]:
@@ -18,7 +20,10 @@ def writing(path: Path | str) -> Iterator[None]:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Replace a file in one step."""
+    """Replace a file in one step, so that a crash leaves the old file or the new one.
+
+    The bytes go to the disk under another name, and a rename is atomic.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
@@ -43,12 +48,12 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
     write_whole(path, (json.dumps(content, indent=2) + "\n").encode())
 
 
-FORMAT_VERSION = 1
-
-
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Turn any failure to make sense of `path` into one error that names it."""
+    """Turn any failure to make sense of `path` into one error that names it.
+
+    A damaged file can make a library raise almost any exception.
+    """
     if not path.is_file():
         raise FileNotFoundError(f"{path} is missing: restore it from a copy")
     try:

@@ -1,4 +1,4 @@
-"""A SentencePiece vocabulary that came with a published model."""
+"""Open a SentencePiece file: one of ours, or one that came with a published model."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,10 @@ from aiayn.special_ids import END
 
 
 class PublishedTokenizer(Tokenizer):
-    """A tokenizer with special ids of its own, which may alter or lose characters."""
+    """A tokenizer with special ids of its own, which may alter or lose characters.
+
+    It has no pieces for bytes, so an unseen character becomes the unknown token.
+    """
 
     def encode(self, text: str) -> list[int]:
         return self._processor.encode(text)
@@ -22,18 +25,22 @@ def end_id(tokenizer: Tokenizer) -> int:
 
 
 def open_tokenizer(model_file: bytes) -> Tokenizer:
-    """Return the tokenizer of a SentencePiece file, whoever made it."""
+    """Return the tokenizer of a SentencePiece file. Its end id tells whose it is."""
     ours = Tokenizer(model_file)
     return ours if end_id(ours) == END else PublishedTokenizer(model_file)
 
 
-def with_spare_pieces(model_file: bytes, vocab_size: int) -> bytes:
-    """Lengthen a vocabulary to `vocab_size`, with pieces that stand for no text."""
+def spare_pieces(ids: range) -> bytes:
+    """Return the bytes that, put after a SentencePiece file, give it these ids too.
 
-    def first_field(content: bytes) -> bytes:
-        return bytes([0x0A, len(content)]) + content
+    They are control pieces: no text is cut into them, and they decode to nothing. Two
+    protocol buffers in a row read as one, with their lists joined. Writing the whole
+    file again would reorder its bytes, whose hash model folders store.
+    """
+    # Imported late: it fails if protobuf is older than sentencepiece was built for.
+    from sentencepiece import sentencepiece_model_pb2
 
-    is_control = bytes([0x18, 3])  # a piece's field 3 is its type
-    spare = range(Tokenizer(model_file).vocab_size, vocab_size)
-    pieces = (first_field(f"<spare_{n}>".encode()) + is_control for n in spare)
-    return model_file + b"".join(map(first_field, pieces))
+    spare = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
+    for n in ids:
+        spare.pieces.add(piece=f"<spare_{n}>", type=spare.SentencePiece.CONTROL)
+    return spare.SerializeToString()

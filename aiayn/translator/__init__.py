@@ -1,11 +1,23 @@
-"""From text to text: a model, its tokenizer and a search, in one."""
+"""From text to text: a model, its tokenizer and a search, in one.
+
+`Translator.translate` takes a sentence through these calls:
+
+1. `lines.translate_lines` has `lines.translate_sentences` cut the lines into sentences.
+2. `lines.encode_source` turns each into ids, after `typography.respell`.
+3. `batches.search_all` puts the ids into batches, and runs `greedy_search` (chapter 16)
+   or `beam_search` (chapter 17), from `aiayn.decoding`. Those call the model.
+4. The ids that come back are decoded, and `lines.join_lines` puts them on their lines.
+5. `doubts` looks for signs of a bad translation, which become warnings.
+
+`held_out` chooses the pairs for `evaluate`, and `studying` serves the other methods.
+"""
 
 import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import Self, overload
 
 from torch import nn
 
@@ -126,9 +138,14 @@ class Translator:
     ) -> list[str]:
         """Draw n translations of one sentence at random (chapter 25)."""
         check_lines([sentence], self.model, self.tokenizer)
-        controls: dict[str, Any] = {"top_k": top_k, "top_p": top_p}
         return draw_translations(
-            sentence, n, *self.parts(), seed, temperature=temperature, **controls
+            sentence,
+            n,
+            *self.parts(),
+            seed,
+            temperature=temperature,
+            top_k=top_k,
+            top_p=top_p,
         )
 
     def attention(self, text: str, *, beam: int | None = None) -> AttentionView:
@@ -140,5 +157,5 @@ class Translator:
         return look_inside(text, *self.parts(), beam)
 
     def parts(self) -> tuple[nn.Module, Tokenizer, ModelInfo]:
-        """Return the model, the tokenizer and the record."""
+        """Return the model, the tokenizer and the `ModelInfo`."""
         return self.model, self.tokenizer, self.info

@@ -1,4 +1,4 @@
-"""Choose the pairs on which to score a model."""
+"""Choose the pairs on which to score a model, so that it has not trained on them."""
 
 import os
 import warnings
@@ -20,7 +20,7 @@ def load_for(
     tgt: str | None = None,
     encoding: str = "utf-8",
 ) -> Corpus:
-    """Load a corpus in a model's languages, unless others are named."""
+    """Load a corpus in a model's own languages or columns, unless others are named."""
     load = partial(load_corpus, spec, encoding=encoding)
     if info.columns not in ((), info.languages) and not (src or tgt):
         with suppress(ValueError, OSError):  # the columns that training was told of
@@ -34,7 +34,11 @@ def load_for(
 
 
 def usual_split(corpus: Corpus, infos: Sequence[ModelInfo]) -> str:
-    """Return the split that none of these models has trained on."""
+    """Return the split that none of these models has trained on.
+
+    The fingerprint tells whether a user's files are a model's own corpus. If so they
+    give their "test" split, and otherwise they are scored whole.
+    """
     if "all" not in corpus.readers:
         return "test"
     if any(corpus.fingerprint() == info.seen_sha256 for info in infos):
@@ -44,7 +48,7 @@ def usual_split(corpus: Corpus, infos: Sequence[ModelInfo]) -> str:
 
 
 def pairs_to_score(spec: Any, info: ModelInfo) -> list[Pair]:
-    """Return the pairs of a corpus, a DataFrame or a list."""
+    """Return a corpus's usual split, or all the pairs of a DataFrame or a list."""
     if isinstance(spec, str | os.PathLike):
         corpus = load_for(spec, info)
         return corpus.split(usual_split(corpus, [info]))

@@ -1,4 +1,9 @@
-"""Spell text in the characters that a model knows, and find those that it does not."""
+"""Spell text in the characters that a model knows, and find those that it does not.
+
+A phone curls its apostrophes, and a PDF joins f and i into one character. The tokenizer
+can spell those in bytes, but a model that never read the bytes answers them with fluent
+nonsense.
+"""
 
 import re
 import unicodedata
@@ -17,7 +22,10 @@ def text_pieces(tokenizer: Tokenizer) -> list[str]:
 
 @lru_cache(maxsize=8)
 def alphabet(tokenizer: Tokenizer) -> dict[str, int]:
-    """Map each character that the vocabulary holds to its rank, commonest first."""
+    """Map each character that the vocabulary holds to its rank, commonest first.
+
+    SentencePiece lists single characters in that order.
+    """
     pieces = text_pieces(tokenizer)
     singles = [piece for piece in pieces if len(piece) == 1]
     return {
@@ -31,7 +39,13 @@ SPELT_OUT = ("<compat>", "<wide>", "<narrow>")
 
 
 def stand_in(character: str, ranks: dict[str, int]) -> str:
-    """Return what a model with this alphabet should read for a character."""
+    """Return what a model with this alphabet should read for a character.
+
+    Of several shapes of one sign, it gets the commonest. That holds for a known shape
+    too, if it is in the rarer half of the alphabet: one use in a corpus puts a
+    character in the vocabulary, but does not teach it. Ligatures and wide letters are
+    spelled out as Unicode says.
+    """
     if ranks.get(character, len(ranks)) < len(ranks) / 2:
         return character
     if character in INVISIBLE:
@@ -59,7 +73,10 @@ def is_punctuation(character: str) -> bool:
 
 @lru_cache(maxsize=8)
 def meaningful(tokenizer: Tokenizer) -> set[str]:
-    """Return the characters that the model has learned to translate."""
+    """Return the characters that the model has learned to translate.
+
+    Punctuation counts only if it makes up much of the vocabulary, as for Morse code.
+    """
     known, pieces = alphabet(tokenizer).keys() - {" ", "▁"}, text_pieces(tokenizer)
     marks = [p for p in pieces if len(p) > 2 and all(map(is_punctuation, p.strip("▁")))]
     if len(marks) > len(pieces) / 20:
@@ -68,7 +85,11 @@ def meaningful(tokenizer: Tokenizer) -> set[str]:
 
 
 def is_copied(text: str, tokenizer: Tokenizer) -> bool:
-    """Say whether a text is only punctuation and characters that are unseen."""
+    """Say whether a text is only punctuation and characters that are unseen.
+
+    Given only "...", a model would still write a sentence, since every source that it
+    trained on had one.
+    """
     return meaningful(tokenizer).isdisjoint(respell(text, tokenizer))
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aiayn.data.epochs import file_groups
 from aiayn.data.examples import encode_pairs, encode_sentence
 from aiayn.data.token_file import (
     TokenFile,
-    file_groups,
     make_packer,
     plan_epoch,
     write_tokens,

@@ -22,6 +22,7 @@ from aiayn.interop.t5 import PREFIXES
 from aiayn.models.cache import CachedDecoding
 from aiayn.runs.ledger import Ledger
 from aiayn.runs.preparation import as_read_by
+from aiayn.storage.tokenizer_file import spare_pieces
 from aiayn.training.loss import translation_loss
 from helpers import ROOT, write_aligned
 
@@ -148,6 +149,10 @@ def test_rows_that_have_no_piece_can_be_drawn_and_are_never_read(t5):
     assert max(t5.tokenizer.encode(f"<spare_{size - 1}>")) < size - N_SPARE
     drawn = t5.sample(SENTENCE, n=4, temperature=50.0)
     assert len(set(drawn)) == 4 and "spare" not in "".join(drawn)
+
+
+def test_spare_pieces_keep_the_bytes_whose_hash_folders_store():
+    assert spare_pieces(range(32000, 32001)) == b"\n\x11\n\r<spare_32000>\x18\x03"
 
 
 def test_tgt_changes_the_prefix_and_a_saved_folder_keeps_it(name, tmp_path):
