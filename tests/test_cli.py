@@ -116,3 +116,20 @@ def test_the_help_names_every_preset(capsys):
     with pytest.raises(SystemExit):
         main(["train", "--help"])
     assert ", ".join(PRESETS) in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "train espancanese --out run --tokenizer nowhere",
+        "translate --model nowhere",
+        "evaluate espancanese --model nowhere",
+        "compare espancanese nowhere nowhere",
+        "export --model nowhere --to ctranslate2 --out new",
+        "check --device nowhere",
+    ],
+)
+def test_a_command_tunes_the_cpu_before_it_opens_a_model(run, monkeypatch, words):
+    calls = []
+    monkeypatch.setattr("aiayn.speed.cpu.tune_cpu", lambda: calls.append("tuned"))
+    assert "nowhere" in run(words)[2] and calls == ["tuned"]
