@@ -17,7 +17,7 @@ from aiayn.data.tokenizer import tidy
 from aiayn.special_ids import END, START
 from aiayn.translator.lines import set_apart, split_sentences
 from aiayn.translator.typography import respell
-from aiayn.viz.attention_view import attention_weights
+from aiayn.translator.viewing import attention_weights
 from helpers import small_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:line ")
