@@ -20,7 +20,6 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-          fetch-depth: 0 # tests/release needs the released commit
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
