@@ -17,7 +17,7 @@ ALLOCATOR = {
     "MALLOC_TOP_PAD_": str(2**26),
 }
 TOKENS, SENTENCES = "Target tokens per second", "Sentences per second"
-RELEASE = "0e7dc03"
+RELEASE = "e763736"
 
 
 class Contest(NamedTuple):

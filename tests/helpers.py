@@ -11,6 +11,7 @@ import torch
 import aiayn
 from aiayn import Transformer, TransformerConfig
 from aiayn.corpora.multi30k import find_multi30k
+from aiayn.models.cache import KVCache
 from aiayn.runs.folder import load_checkpoint
 from aiayn.runs.log import read_metrics
 from aiayn.training.trainer import Trainer
@@ -49,6 +50,37 @@ def small_model(vocab_size=20, **changes):
         for weight in model.parameters():
             weight += 0.2 * torch.randn_like(weight)
     return model.double()
+
+
+class Uncached(torch.nn.Module):
+    """A model behind a `forward` that takes no cache."""
+
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, source_ids, target_ids):
+        return self.model(source_ids, target_ids)
+
+
+def stepped(model, source, target, cache=None):
+    """The logits of a target that goes through a cache one token at a time."""
+    cache, ends = cache or KVCache(), range(1, target.shape[1] + 1)
+    return torch.cat([model(source, target[:, :end], cache=cache) for end in ends], 1)
+
+
+def widths_seen(part, job):
+    """How many tokens a part is given at each of its calls, while a job runs."""
+    widths = []
+    with part.register_forward_pre_hook(lambda _, x: widths.append(x[0].shape[1])):
+        job()
+    return widths
+
+
+def assert_cache_is_used(part, search):
+    """The search reads one token at a time, and ends with one check."""
+    *steps, check = widths_seen(part, search)
+    assert set(steps) == {1} and len(steps) >= check > 1
 
 
 def assert_same_with_gradients(ours, theirs, our_inputs, their_inputs=None):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from aiayn import Translator
+from aiayn import Transformer, Translator
 from aiayn.cli import main
 from aiayn.corpora.formats import read_lines
 from aiayn.runs.presets import PRESETS
@@ -31,7 +31,7 @@ def everyday():
 
 def test_it_is_the_books_model_in_under_10_mb_and_its_preset_made_it(everyday):
     assert sum(path.stat().st_size for path in find_model("everyday").iterdir()) < 10e6
-    assert everyday.model.is_stock()
+    assert type(everyday.model) is Transformer
     record = json.loads((ROOT / "aiayn/results/everyday.json").read_text())
     assert record["settings"].items() <= asdict(PRESETS["everyday"]).items()
 

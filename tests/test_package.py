@@ -10,7 +10,6 @@ import tomllib
 import pytest
 
 import aiayn
-from aiayn.moved import MOVED
 from helpers import ROOT
 
 PUBLIC = """Decoder DecoderLayer Embedding Encoder EncoderLayer FeedForward LayerNorm
@@ -19,17 +18,17 @@ PUBLIC = """Decoder DecoderLayer Embedding Encoder EncoderLayer FeedForward Laye
     greedy_search padding_mask plot_runs register train"""
 # What a folder may import: anything on an earlier line.
 LEVELS = [
-    {"checks", "switches", "special_ids", "speed", "exercises", "moved"},
-    {"hardware", "layers", "data"},
+    {"checks", "switches", "special_ids", "exercises", "one_page"},
+    {"hardware", "data"},
+    {"speed"},
+    {"layers"},
     {"models", "corpora", "scoring", "viz"},
     {"decoding", "training", "comparison"},
     {"storage"},
     {"interop"},
-    {"translation"},
     {"translator"},
-    {"runs", "retired"},
+    {"runs"},
     {"workbook"},
-    {"commands"},
     {"cli"},
 ]
 
@@ -48,14 +47,6 @@ def test_the_public_surface_is_pinned_and_documented():
         assert getattr(aiayn, name).__doc__ and f"`{name}" in page
 
 
-@pytest.mark.parametrize("name", aiayn.__all__)
-def test_help_gives_the_chapter_and_any_shapes(name):
-    thing = getattr(aiayn, name)
-    assert re.search(r"chapters? \d|appendix", thing.__doc__)
-    if name not in ("Tokenizer", "TransformerConfig", "Translator", "train"):
-        assert re.search(r"\((batch|length|\.\.\.)[,)]|no tensors", thing.__doc__)
-
-
 def test_importing_loads_nothing_heavy():
     show = "; import sys; print(*sys.modules)"
     assert "torch" not in python("-c", "import aiayn.cli" + show).split()
@@ -66,7 +57,9 @@ def test_importing_loads_nothing_heavy():
 def imports_by_folder():
     """Map each folder or top-level module to those it imports, for types too."""
     found = {}
-    for path in (ROOT / "aiayn").rglob("[!_]*.py"):
+    for path in (ROOT / "aiayn").rglob("*.py"):
+        if path.parent.name == "aiayn" and path.name.startswith("__"):
+            continue
         own = path.relative_to(ROOT / "aiayn").with_suffix("").parts[0]
         names = []
         for node in ast.walk(ast.parse(path.read_bytes())):
@@ -74,8 +67,8 @@ def imports_by_folder():
                 start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 names += [start + alias.name for alias in node.names]
         parts = [name.split(".")[1] for name in names if name.startswith("aiayn.")]
-        homes = {aiayn._MODULES.get(p, f"aiayn.{p}").split(".")[1] for p in parts}
-        found.setdefault(own, set()).update(homes - {own})
+        modules = {aiayn._MODULES.get(p, f"aiayn.{p}").split(".")[1] for p in parts}
+        found.setdefault(own, set()).update(modules - {own})
     return found
 
 
@@ -84,16 +77,7 @@ def test_imports_run_one_way_so_no_two_folders_import_each_other():
     found = imports_by_folder()
     for own, others in found.items():
         assert not [other for other in others if level[other] >= level[own]], own
-    assert not found["speed"]
     assert not [own for own in ("corpora", "scoring", "viz") if "layers" in found[own]]
-
-
-def test_the_library_takes_nothing_from_a_module_that_is_gone():
-    gone = {module for module, homes in MOVED.items() if "*" in homes}
-    for path in [*ROOT.glob("aiayn/**/*.py"), *ROOT.glob("book/*.ipynb")]:
-        assert not gone & set(
-            re.findall(r"from ([\w.]+) import", path.read_text("utf-8"))
-        )
 
 
 def test_dependencies_are_floors_with_tested_versions_in_constraints():

@@ -54,10 +54,10 @@ class Sparse(aiayn.MultiHeadAttention):
 
 
 class Parallel(aiayn.DecoderLayer):
-    def forward(self, x, memory, *, target_mask=None, source_mask=None):
+    def forward(self, x, memory, *, target_mask=None, source_mask=None, **extra):
         y = self.around_feed_forward.norm(x)
-        x = x + self.self_attention(y, mask=target_mask) + self.feed_forward(y)
-        return x + self.cross_attention(y, memory, mask=source_mask)
+        x = x + self.self_attention(y, mask=target_mask, **extra) + self.feed_forward(y)
+        return x + self.cross_attention(y, memory, mask=source_mask, **extra)
 
 
 class Windowed(aiayn.DecoderLayer):

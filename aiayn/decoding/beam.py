@@ -75,6 +75,7 @@ class Leaderboard:
         self.scores = torch.full((n_sentences,), -math.inf, device=device)
         self.n_offered = torch.zeros(n_sentences, dtype=torch.long, device=device)
         self.best: dict[int, Hypothesis] = {}
+        self.latest: Beams | None = None  # the hypotheses of the latest step
 
     def offer(self, beams: Beams, scores: Tensor, *, finished: bool) -> None:
         """Enter each row's best by `scores` (batch, beam), if it leads."""
@@ -97,8 +98,8 @@ def beam_loop(
     penalty: Callable[[Any], Any],
     board: Leaderboard,
     cache: KVCache | None,
-) -> list[Hypothesis]:
-    """Search until every sentence has stopped, and return the leaderboard's best."""
+) -> Any:
+    """Search until every sentence has stopped, and return the board."""
     special, n_sentences = special_ids_of(model), len(source_ids)
     beams = Beams(
         owners=torch.arange(n_sentences, device=source_ids.device),
@@ -111,6 +112,7 @@ def beam_loop(
         sources = source_ids[beams.owners.repeat_interleave(width)]
         log_probs = next_log_probs(model, sources, beams.ids.flatten(0, 1), cache)
         beams, parents = extend(beams, log_probs.unflatten(0, (-1, width)), beam)
+        board.latest = beams._replace(scores=beams.scores.clone())
 
         # 2. Offer those that have just ended.
         length, ended = beams.ids.shape[-1] - 1, beams.ids[..., -1] == special.end
@@ -133,7 +135,16 @@ def beam_loop(
         # 5. Give each hypothesis its parent's keys and values.
         if cache is not None:
             cache.keep(kept, rows=(kept[:, None] * width + parents[kept]).flatten())
-    return [board.best[owner] for owner in range(n_sentences)]
+    return board
+
+
+def scored_right(model: nn.Module, source_ids: Tensor, board: Leaderboard) -> bool:
+    """Say whether one of the longest hypotheses has the plain `forward`'s score."""
+    if board.latest is None:  # there were no sentences
+        return True
+    owners, ids, scores = board.latest
+    longest = Hypothesis(ids[0, 0, 1:].tolist(), scores[0, 0].item(), finished=False)
+    return has_right_score(model, source_ids[owners[:1]], [longest])
 
 
 def beam_search(
@@ -155,9 +166,9 @@ def beam_search(
     penalty = make_penalty(length_penalty, alpha)
     limits = length_limits(source_ids, max_length)
 
-    def search(cache: KVCache | None) -> list[Hypothesis]:
+    def search(cache: KVCache | None) -> Leaderboard:
         board = Leaderboard(len(source_ids), source_ids.device)
         return beam_loop(model, source_ids, limits, beam, penalty, board, cache)
 
-    is_right = partial(has_right_score, model, source_ids, penalty=penalty)
-    return checked_search(model, search, is_right)
+    board = checked_search(model, search, partial(scored_right, model, source_ids))
+    return [board.best[owner] for owner in range(len(source_ids))]

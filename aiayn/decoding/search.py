@@ -4,7 +4,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -68,10 +68,7 @@ def close_enough(cached: Tensor, plain: Tensor, n_terms: int = 1) -> bool:
 
 
 def has_right_score(
-    model: nn.Module,
-    source_ids: Tensor,
-    results: list[Hypothesis],
-    penalty: Callable[[Any], Any] = lambda length: 1,  # see chapter 17
+    model: nn.Module, source_ids: Tensor, results: list[Hypothesis]
 ) -> bool:
     """Say whether the longest result has the score that the plain `forward` gives."""
     if not results:
@@ -81,9 +78,7 @@ def has_right_score(
     ids = source_ids.new_tensor([[special.start, *written] + [special.end] * finished])
     logits = uncompiled(model)(source_ids[[row]], ids[:, :-1])  # (1, length, vocab)
     plain = log_softmax(logits.float()).gather(-1, ids[:, 1:, None]).sum()
-    length = logits.shape[1]
-    cached = torch.tensor(score * penalty(length))
-    return close_enough(cached, plain.to(logits.dtype), length)
+    return close_enough(torch.tensor(score), plain.to(logits.dtype), logits.shape[1])
 
 
 def checked_search(

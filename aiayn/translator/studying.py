@@ -15,7 +15,13 @@ from torch import Tensor, nn
 from aiayn.checks import require_positive, require_text
 from aiayn.data.examples import Example
 from aiayn.data.tokenizer import Tokenizer, tidy
-from aiayn.decoding.beam import Beams, Leaderboard, beam_loop, make_penalty
+from aiayn.decoding.beam import (
+    Beams,
+    Leaderboard,
+    beam_loop,
+    make_penalty,
+    scored_right,
+)
 from aiayn.decoding.sampling import sampling_probs
 from aiayn.decoding.search import (
     Hypothesis,
@@ -72,7 +78,6 @@ class NBest(Leaderboard):
                 written = ids[1:-1] if finished else ids[1:]
                 text = tidy(self.tokenizer.decode(written))
                 self.found[text] = max(self.found[text], value)
-                self.best[0] = Hypothesis(written, value, finished)  # the longest yet
                 self.n_offered += 1
         if len(ranked := self.ranked()) == self.n:
             self.scores[0] = ranked[0 if self.n_offered >= self.beam else -1].score
@@ -101,12 +106,9 @@ def best_translations(
 
     def search(cache: KVCache | None) -> NBest:
         board = NBest(n, how.beam, tokenizer, source_ids.device)
-        beam_loop(model, source_ids, limits, how.beam, penalty, board, cache)
-        return board
+        return beam_loop(model, source_ids, limits, how.beam, penalty, board, cache)
 
-    def is_right(board: NBest) -> bool:
-        return has_right_score(model, source_ids, [board.best[0]], penalty)
-
+    is_right = partial(scored_right, model, source_ids)
     return checked_search(model, search, is_right).ranked()
 
 

@@ -10,14 +10,14 @@ from aiayn import Translator
 from aiayn.corpora.loading import load_corpus
 from aiayn.runs.preparation import make_trainer, prepare
 from aiayn.runs.presets import resolve_settings
-from aiayn.speed.cpu import keep_freed_memory
+from aiayn.speed.cpu import tune_cpu
 from benchmarks.workers.checkpoints import N_CHECKPOINTS, reached
 
 
 def main(
     corpus: str, goal: float, preset: str, **changes: Any
 ) -> dict[str, float | None]:
-    keep_freed_memory()
+    tune_cpu()
     text, settings = load_corpus(corpus), resolve_settings(preset, changes)
     data = prepare(text, settings, None)
     trainer = make_trainer(data, settings, settings.steps, torch.device("cpu"))

@@ -16,7 +16,8 @@ from aiayn.data.epochs import endless_batches
 from aiayn.data.examples import Batch, encode_pairs
 from aiayn.hardware import PRECISIONS
 from aiayn.runs.presets import PRESETS
-from aiayn.speed.cpu import keep_freed_memory
+from aiayn.speed.cpu import tune_cpu
+from aiayn.speed.fused_loss import fused_translation_loss, quickest_loss
 from aiayn.training.loss import translation_loss
 from aiayn.training.trainer import Trainer
 from benchmarks.workers.plain_loop import BuiltIn, plain_steps
@@ -81,10 +82,11 @@ def main(
             model.compile(dynamic=True)
         updates = plain_steps(model, batches(), chosen, precision)
     else:
-        keep_freed_memory()
+        tune_cpu()
+        ours, losses = Transformer(config), (translation_loss, fused_translation_loss)
         updates = Trainer(
-            Transformer(config).to(chosen),
-            translation_loss,
+            ours.to(chosen),
+            quickest_loss(*losses, ours, next(batches())),
             lambda skip: batches(skip=skip),
             lambda step: 1e-5,
             precision=precision,

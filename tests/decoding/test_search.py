@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from aiayn import beam_search, greedy_search
 from aiayn.data.batching import pad
-from aiayn.decoding.search import start
+from aiayn.decoding.beam import top_k
+from aiayn.models.cache import KVCache
 from aiayn.special_ids import END, START
-from aiayn.speed.top_k import top_k
-from helpers import small_model
+from helpers import small_model, stepped
 
 SOURCES = [[5, 4, 3], [4, 4, 5, 5, 4, 5, 3], [3], [5, 5, 5, 4, 3]]
 SEARCHES = [greedy_search, partial(beam_search, beam=3)]
@@ -23,17 +23,26 @@ SEARCHES = [greedy_search, partial(beam_search, beam=3)]
 def test_cached_decoding_equals_full_decoding(norm, positions):
     model, source = small_model(norm=norm, positions=positions), pad(SOURCES)
     target = torch.randint(2, 20, (4, 6))
-    decoding = start(model, source)
-    stepped = torch.cat([decoding.step(target[:, t : t + 1]) for t in range(6)], dim=1)
-    torch.testing.assert_close(stepped, model(source, target))
+    torch.testing.assert_close(stepped(model, source, target), model(source, target))
 
 
-def test_sentences_may_leave_before_the_first_step():
-    model, source = small_model(), pad(SOURCES)
-    decoding = start(model, source)
-    decoding.reorder(torch.tensor([1, 3]), torch.zeros(2, 2, dtype=torch.long))
-    wanted = model(source[[1, 3]], torch.full((2, 1), START)).expand(-1, 2, -1)
-    torch.testing.assert_close(decoding.step(torch.full((2, 2), START)), wanted)
+def test_the_cache_follows_sentences_that_leave_and_rows_that_repeat():
+    model, source, cache = small_model(), pad(SOURCES), KVCache()
+    target = torch.randint(2, 20, (4, 2))
+    model(source, target, cache=cache)
+    for sentences, rows, n_new in [([1, 3], [1, 1, 3, 3], 1), ([1], [3, 2, 3], 4)]:
+        cache.keep(torch.tensor(sentences), torch.tensor(rows))
+        more = torch.randint(2, 20, (len(rows), n_new))
+        source, target = source[rows], torch.cat([target[rows], more], dim=1)
+        wanted = model(source, target)[:, -n_new:]
+        torch.testing.assert_close(model(source, target, cache=cache), wanted)
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_no_sentences_give_no_results_and_one_alone_is_refused(search):
+    assert search(small_model(), pad(SOURCES)[:0]) == []
+    with pytest.raises(ValueError, match=r"\(batch, length\), not \(3,\)"):
+        search(small_model(), torch.tensor(SOURCES[0]))
 
 
 @pytest.mark.parametrize("search", SEARCHES)
@@ -76,7 +85,7 @@ def test_a_wide_beam_equals_exhaustive_search(name, penalty, seed):
 
 
 @given(st.integers(8, 700), st.integers(1, 8), st.sampled_from([3, 10**6]))
-def test_heats_find_what_topk_finds_with_ties_and_empty_places(n, k, n_values):
+def test_top_k_finds_what_topk_finds_with_ties_and_empty_places(n, k, n_values):
     values = torch.randint(n_values, (3, n)).float().log()  # some are minus infinity
     best, places = top_k(values, k, size=16)
     assert best.equal(values.topk(k).values) and best.equal(values.gather(1, places))
@@ -86,20 +95,13 @@ def test_heats_find_what_topk_finds_with_ties_and_empty_places(n, k, n_values):
 class Confident(torch.nn.Module):
     """Is sure of eight tokens, and has the end token as runner-up all the way."""
 
-    def start(self, source_ids):
-        self.n_steps = 0
-        return self
-
-    def step(self, tokens):
-        self.n_steps += 1
+    def forward(self, source_ids, target_ids):
+        self.n_steps = target_ids.shape[1]
         end = 0 if self.n_steps <= 8 else 4.5
-        return torch.tensor([-9.0, -9, -9, end, 4, -2]).expand(*tokens.shape, -1)
-
-    def reorder(self, sentences, drafts):
-        pass
+        return torch.tensor([-9.0, -9, -9, end, 4, -2]).expand(*target_ids.shape, -1)
 
 
-def test_early_endings_do_not_stop_a_draft_that_is_ahead_and_nor_is_hope_endless():
+def test_early_endings_do_not_stop_a_hypothesis_that_is_ahead_and_nor_is_hope_endless():
     model = Confident()
     [found] = beam_search(model, pad(SOURCES[:1]), beam=2, max_length=100)
     assert found.ids == [4] * 8 and found.finished
@@ -115,14 +117,8 @@ def test_a_beam_of_one_is_greedy():
 class NeverEnds(torch.nn.Module):
     """Likes padding and the start token best, and cannot say the end token."""
 
-    def start(self, source_ids):
-        return self
-
-    def step(self, tokens):
-        return torch.tensor([9, 9, 9, -math.inf, 1, 0]).expand(*tokens.shape, -1)
-
-    def reorder(self, sentences, drafts):
-        pass
+    def forward(self, source_ids, target_ids):
+        return torch.tensor([9, 9, 9, -math.inf, 1, 0]).expand(*target_ids.shape, -1)
 
 
 @pytest.mark.parametrize("search", SEARCHES)

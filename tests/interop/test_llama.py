@@ -8,7 +8,7 @@ from transformers import LlamaConfig, LlamaForCausalLM
 
 from aiayn.decoding.sampling import sample
 from aiayn.interop.llama import load_llama
-from aiayn.models.cache import CachedDecoding
+from helpers import widths_seen
 
 
 def publish(folder, **changes):
@@ -33,7 +33,8 @@ def test_logits_and_greedy_text_match_through_the_cache(tmp_path, changes):
     theirs, ours = publish(tmp_path, **changes), load_llama(str(tmp_path))
     ids = torch.randint(50, (2, 7))
     torch.testing.assert_close(ours(ids), theirs(ids).logits, atol=1e-4, rtol=1e-4)
-    assert type(ours.decoding()) is CachedDecoding
+    widths = widths_seen(ours.stack.layers[0], lambda: sample(ours, ids, 4))
+    assert widths == [7, 1, 1, 1, 10]  # the prompt, three steps, and the check
     wanted = theirs.generate(ids, max_new_tokens=9, do_sample=False)
     assert sample(ours, ids, 9, top_k=1).equal(wanted)
 

@@ -19,12 +19,12 @@ from aiayn.data.batching import pad
 from aiayn.data.examples import encode_pairs, make_batch
 from aiayn.interop.opening import weights_file
 from aiayn.interop.t5 import PREFIXES
-from aiayn.models.cache import CachedDecoding
+from aiayn.models.cache import KVCache
 from aiayn.runs.ledger import Ledger
 from aiayn.runs.preparation import as_read_by
 from aiayn.storage.tokenizer_file import spare_pieces
 from aiayn.training.loss import translation_loss
-from helpers import ROOT, write_aligned
+from helpers import ROOT, assert_cache_is_used, stepped, write_aligned
 
 ANIMALS = {"dog": "chien", "cat": "chat", "horse": "cheval", "bird": "oiseau"}
 DEEDS = {"runs": "court", "sleeps": "dort", "eats": "mange", "sings": "chante"}
@@ -107,10 +107,12 @@ def test_the_cache_is_used_and_equals_the_full_pass(t5):
     source, target = sources(30, 4), torch.randint(3, 60, (2, 30))
     target[:, 0] = 0
     with torch.no_grad():
-        decoding = t5.model.begin(source)
-        steps = [decoding.step(column[:, None]) for column in target.T]
-        torch.testing.assert_close(torch.cat(steps, 1), t5.model(source, target))
-    assert type(decoding) is CachedDecoding
+        whole, cache = t5.model(source, target), KVCache()
+        torch.testing.assert_close(stepped(t5.model, source, target), whole)
+        parts = [t5.model(source, target[:, :end], cache=cache) for end in (9, 30)]
+        torch.testing.assert_close(torch.cat(parts, 1), whole)
+    layer = t5.model.decoder.layers[0]
+    assert_cache_is_used(layer, lambda: aiayn.greedy_search(t5.model, source))
 
 
 @pytest.mark.filterwarnings("ignore:line")

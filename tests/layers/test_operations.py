@@ -1,6 +1,7 @@
 """Each hand-built operation equals PyTorch's, gradients included."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -86,3 +87,20 @@ def test_the_switch_nests_and_survives_an_error():
         assert is_from_scratch()
         raise KeyError
     assert not is_from_scratch()
+
+
+def test_the_switch_is_off_after_two_threads_leave_it_out_of_order():
+    first, second = aiayn.from_scratch(), aiayn.from_scratch()
+    with ThreadPoolExecutor(1) as other_thread:
+        first.__enter__()
+        other_thread.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert is_from_scratch()
+        other_thread.submit(second.__exit__, None, None, None).result()
+    assert not is_from_scratch()
+
+
+def test_pytorchs_tools_know_our_linear_layer():
+    layer = aiayn.FeedForward(3, 5).widen
+    assert isinstance(layer, torch.nn.Linear)
+    assert "in_features=3, out_features=5, bias=True" in repr(layer)

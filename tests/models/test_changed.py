@@ -2,6 +2,7 @@
 
 import copy
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -18,16 +19,26 @@ from aiayn.data.batching import pad
 from aiayn.data.espancanese import EXAMPLE, make_pairs
 from aiayn.data.examples import Example, make_batch
 from aiayn.decoding.sampling import sample
-from aiayn.decoding.search import start
 from aiayn.models.interface import SpecialIds
 from aiayn.models.language_model import LanguageModel
 from aiayn.models.recurrent import AttentionGRU, AttentionGRUConfig
+from aiayn.runs.preparation import choose_loss
+from aiayn.runs.presets import PRESETS
 from aiayn.special_ids import END, START
+from aiayn.speed.fused_loss import fused_translation_loss, quickest_loss
+from aiayn.storage.architectures import build_model
 from aiayn.storage.model_folder import ModelInfo
-from aiayn.training.loss import smoothed_loss, translation_loss
-from helpers import small_model
+from aiayn.training.loss import translation_loss
+from helpers import (
+    Uncached,
+    assert_cache_is_used,
+    assert_same_with_gradients,
+    small_model,
+    widths_seen,
+)
 
 SOURCES = [[5, 4, 3], [4, 6, 5, 5, 7, 5, 3], [3]]
+BATCH = make_batch([Example(source, source[::-1]) for source in SOURCES])
 
 
 def become(kind, path):
@@ -74,10 +85,10 @@ KEEP_THE_CACHE = {
     "encoder": become(variants.Sparse, "encoder.layers.{}.self_attention"),
     "hook": hook(torch.tanh, f"{DECODER}.self_attention"),
     "logits": own_logits,
-    "shared layers": shared_layers,
     "no positions": no_positions,
 }
 CHANGES = KEEP_THE_CACHE | {
+    "shared layers": shared_layers,
     "token shift": become(variants.Shifting, f"{DECODER}.feed_forward"),
     "own attention": become(variants.Sparse, f"{DECODER}.self_attention"),
     "own cross-attention": become(variants.Sparse, f"{DECODER}.cross_attention"),
@@ -95,16 +106,21 @@ def log_probability(model, source, found, start=START, end=END):
     return logits[0].log_softmax(-1)[range(len(labels)), labels].sum().item()
 
 
+def loss_for(model):
+    return quickest_loss(translation_loss, fused_translation_loss, model, BATCH)
+
+
 def assert_forward_is_used(model, **special):
     for search in (greedy_search, partial(beam_search, beam=3, length_penalty="none")):
         for source, found in zip(SOURCES, search(model, pad(SOURCES), max_length=7)):
             wanted = log_probability(model, source, found, **special)
             assert found.score == pytest.approx(wanted, abs=1e-4)
-    batch = make_batch([Example(source, source[::-1]) for source in SOURCES])
-    wanted = smoothed_loss(model(*batch[:2]), batch.labels, 0.1)
-    torch.testing.assert_close(translation_loss(model, batch), wanted)
-    with torch.no_grad():
-        torch.testing.assert_close(translation_loss(model, batch), wanted)
+    losses = translation_loss, loss_for(model)
+    weights = [w for w in model.parameters() if w.requires_grad]
+    plain, chosen = (
+        loss(model, BATCH) + 0 * sum(map(torch.sum, weights)) for loss in losses
+    )
+    assert_same_with_gradients(chosen, plain, weights)
 
 
 def talkative(**changes):
@@ -137,38 +153,119 @@ def test_random_changes_reach_the_searches_and_the_loss(changes, norm, seed):
     assert_forward_is_used(model)
 
 
-def widths_of_later_steps(model, first=START):
-    """Step through 12 tokens, and return how many the decoder saw at each of 11."""
-    widths = []
+def assert_searches_are_cached(model):
     block = model.decoder.layers[0].feed_forward
-    block.register_forward_pre_hook(lambda _, x: widths.append(x[0].shape[1]))
-    decoding = start(model, pad(SOURCES))
-    for step in range(12):
-        decoding.step(torch.full((3, 1), 4 if step else first))
-        if step == 0:
-            widths.clear()
-    return set(widths)
+    for search in (greedy_search, beam_search):
+        assert_cache_is_used(block, partial(search, model, pad(SOURCES), max_length=9))
 
 
 @pytest.mark.parametrize("name", KEEP_THE_CACHE)
 def test_a_part_that_treats_each_token_alone_keeps_the_cache(name):
-    model = small_model()
+    model = talkative()
     KEEP_THE_CACHE[name](model, 1)
-    assert widths_of_later_steps(model) == {1}
+    assert_searches_are_cached(model)
 
 
-def test_a_part_that_goes_wrong_only_at_length_loses_the_cache_in_time():
-    model, target = small_model(), torch.randint(2, 20, (3, 45))
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+def test_rounding_does_not_lose_the_cache(toy, dtype):
+    model = copy.deepcopy(toy.model).to(dtype)
+    translator, block = Translator(model, toy.tokenizer), model.decoder.layers[0]
+    for job in (translator.translate, translator.hypotheses, translator.sample):
+        assert_cache_is_used(block, partial(job, EXAMPLE[0]))
+
+
+def test_a_part_that_goes_wrong_only_at_length_loses_the_cache():
+    model = talkative()
     CHANGES["token shift"](model, 0)
     model.decoder.layers[0].feed_forward.back = 40
-    decoding = start(model, pad(SOURCES))
-    stepped = torch.cat([decoding.step(target[:, [t]]) for t in range(45)], dim=1)
-    torch.testing.assert_close(stepped, model(pad(SOURCES), target))
+    limits = torch.tensor([5, 45, 5])
+    for source, found in zip(
+        SOURCES, greedy_search(model, pad(SOURCES), max_length=limits)
+    ):
+        assert found.score == pytest.approx(
+            log_probability(model, source, found), abs=1e-4
+        )
+        assert not found.finished
+
+
+class Spoiled(nn.Module):
+    """Wants to write 4 4 4. With a cache, it is unsure after the first token."""
+
+    def forward(self, source_ids, target_ids, cache=None):
+        rows = [[0, 0, 0, 0.4, 0.6, 0], *[[0, 0, 0, 0, 1, 0]] * 2, [0, 0, 0, 1, 0, 0]]
+        rows[1:] = rows[1:] if cache is None else [[0, 0, 0, 0.3, 0.4, 0.3]] * 3
+        length = target_ids.shape[1]
+        return torch.tensor(rows[:length]).log().expand(len(target_ids), -1, -1)
+
+
+def test_a_wrong_cache_is_noticed_though_a_short_result_wins_with_the_right_score():
+    [found] = beam_search(
+        Spoiled(), pad(SOURCES[:1]), length_penalty="none", max_length=4
+    )
+    assert found.ids == [4, 4, 4]
+
+
+def test_the_n_best_and_samples_come_from_forward_too(toy):
+    changed = changed_toy(toy, hook(lambda x: x.cumsum(1), f"{DECODER}.feed_forward"))
+    plain = Translator(Uncached(changed.model), toy.tokenizer)
+    assert changed.hypotheses(EXAMPLE[0]) == plain.hypotheses(EXAMPLE[0])
+    assert changed.sample(EXAMPLE[0]) == plain.sample(EXAMPLE[0])
+
+
+@dataclass(frozen=True)
+class FussyConfig(aiayn.TransformerConfig):
+    windows: list[int] = field(default_factory=lambda: [1, 2])
+
+    def __post_init__(self):
+        if self.d_ff < self.d_model:
+            raise ValueError("d_ff must be at least d_model")
+
+
+def test_a_config_with_a_list_and_rules_of_its_own_is_searched():
+    model = aiayn.Transformer(FussyConfig(9, d_model=8, n_heads=2, d_ff=8, dropout=0))
+    assert_forward_is_used(model.double())
+
+
+class Capped(aiayn.Transformer):
+    def logits(self, features):
+        return super().logits(features).clamp(-15, 15)
+
+
+class Biased(aiayn.Transformer):
+    def __init__(self, config):
+        super().__init__(config)
+        self.shift = nn.Parameter(torch.zeros(config.vocab_size))
+
+    def logits(self, features):
+        return super().logits(features) + self.shift
+
+
+class Dropping(aiayn.Transformer):
+    def logits(self, features):
+        return super().logits(self.dropout(features))
+
+
+@pytest.mark.parametrize("kind", [aiayn.Transformer, Capped, Biased, Dropping])
+def test_a_change_that_an_untrained_model_hides_loses_the_fused_loss(kind):
+    model = kind(small_model(dropout=0.1).config).eval()
+    before, weights = torch.get_rng_state(), copy.deepcopy(model.state_dict())
+    fused = loss_for(model) is fused_translation_loss
+    assert fused == (kind is aiayn.Transformer)
+    torch.testing.assert_close(model.state_dict(), weights, rtol=0, atol=0)
+    assert torch.get_rng_state().equal(before) and not model.training
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_gets_the_fused_loss(preset):
+    settings = PRESETS[preset]
+    small = {"d_model": 16, "n_heads": 2, "d_ff": 16, "hidden_size": 8}
+    config = replace(settings, **small).model_config(20)
+    model = build_model(settings.architecture, config)
+    assert choose_loss(model, BATCH, settings).func is fused_translation_loss
 
 
 def test_a_patched_class_reaches_the_searches(monkeypatch):
     model, plain = talkative(), aiayn.FeedForward.forward
-    assert model.is_stock()
     monkeypatch.setattr(
         aiayn.FeedForward, "forward", lambda f, x: plain(f, x).cumsum(1)
     )
@@ -203,7 +300,6 @@ def test_a_model_may_have_its_own_special_ids_and_a_prefix(toy):
     assert_forward_is_used(model, start=0, end=1)
     model.decoder.__class__ = Causal  # which lets the start token be seen
     assert_forward_is_used(model, start=0, end=1)
-    assert widths_of_later_steps(model, first=0) == {1}
     translator = Translator(model, toy.tokenizer, ModelInfo(prefix="the dog "))
     view = translator.attention("el perro", beam=1)
     assert view.source == ["▁the", "▁dog", "▁el", "▁perro", "<unk>"]
@@ -238,14 +334,13 @@ def language_model(**changes):
 
 @pytest.mark.parametrize("kind", [aiayn.FeedForward, variants.Gelu, variants.Shifting])
 def test_a_language_model_samples_by_its_forward_and_has_a_cache(kind):
-    model, widths = language_model(tie_embeddings=False), []
+    model = language_model(tie_embeddings=False)
     block = model.stack.layers[0].feed_forward
     block.__class__ = kind
     ids = sample(model, torch.randint(20, (2, 4)), 8, top_k=1)
     assert ids[:, 4:].equal(model(ids).argmax(-1)[:, 3:-1])
-    block.register_forward_pre_hook(lambda _, x: widths.append(x[0].shape[1]))
-    sample(model, ids[:, :4], 8)
-    assert widths[-1] == (11 if kind is variants.Shifting else 1)
+    widths = widths_seen(block, partial(sample, model, ids[:, :4], 8))
+    assert widths[-2:] == ([10, 11] if kind is variants.Shifting else [1, 11])
 
 
 def test_a_language_model_obeys_its_config():
@@ -263,8 +358,16 @@ def changed_toy(toy, change):
     return Translator(model, toy.tokenizer)
 
 
-def test_the_viewer_shows_the_weights_of_an_attention_with_its_own_forward(toy):
-    view = changed_toy(toy, CHANGES["encoder"]).attention(EXAMPLE[0])
+def test_the_viewer_shows_an_attention_only_if_its_weights_give_its_output(toy):
+    class Shown(variants.Sparse):
+        def weights(self, x, context=None, *, mask=None):
+            weights = super().weights(x, context, mask=mask)
+            return (weights == weights.amax(-1, keepdim=True)).to(x)
+
+    with pytest.raises(ValueError, match="`weights` do not give its output"):
+        changed_toy(toy, CHANGES["encoder"]).attention(EXAMPLE[0])
+    shown = changed_toy(toy, become(Shown, "encoder.layers.{}.self_attention"))
+    view = shown.attention(EXAMPLE[0])
     assert set(np.unique(view.encoder[0])) == {0, 1}
     assert len(np.unique(view.encoder[1])) > 2
 

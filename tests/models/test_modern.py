@@ -8,11 +8,10 @@ import aiayn
 from aiayn.layers.modern_attention import ModernAttention
 from aiayn.layers.rms_norm import RMSNorm
 from aiayn.layers.rope import rope
-from aiayn.models.cache import CachedDecoding
+from aiayn.models.cache import KVCache
 from aiayn.models.modern import ModernConfig, ModernTransformer
-from aiayn.models.stepping import agrees
 from aiayn.runs.presets import resolve_settings
-from helpers import SMALL_RUN
+from helpers import SMALL_RUN, stepped
 
 SIZES = {"d_model": 16, "n_heads": 4, "d_ff": 8, "dropout": 0.0, "zero_init": False}
 SIZES |= {"n_encoder_layers": 1, "n_decoder_layers": 2}
@@ -42,11 +41,13 @@ def test_the_weights_shown_are_those_that_attention_used(n_kv_heads):
 def test_the_cache_is_used_keeps_few_heads_and_is_right(n_kv_heads):
     model = ModernTransformer(ModernConfig(20, **SIZES, n_kv_heads=n_kv_heads)).eval()
     source, target = torch.randint(4, 20, (2, 2, 9))
-    decoding = model.decoding(source)
-    assert type(decoding) is CachedDecoding
-    decoding.read(target)
-    assert {store.kept[0].shape[1] for store in decoding.stores} == {n_kv_heads or 4}
-    assert agrees(CachedDecoding, model, [source], target)
+    for weight in model.parameters():  # those that start at zero would hide a fault
+        weight.data += 0.1 * torch.randn_like(weight)
+    assert_close(
+        stepped(model, source, target, cache := KVCache()), model(source, target)
+    )
+    kept = [*cache.past.values(), *cache.source.values()]
+    assert {key.shape[1] for key, _ in kept} == {n_kv_heads or 4}
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,9 @@ import torch
 
 from aiayn import beam_search, from_scratch, greedy_search
 from aiayn.data.batching import pad
-from aiayn.decoding.search import start
 from aiayn.models.recurrent import AttentionGRU, AttentionGRUConfig, GRUCell
 from aiayn.special_ids import END, START
-from helpers import assert_same_with_gradients
+from helpers import assert_same_with_gradients, stepped
 
 SOURCES = [[5, 4, 3], [4, 4, 5, 5, 4, 6, 3], [3], [5, 5, 5, 4, 3]]
 
@@ -30,14 +29,13 @@ def test_the_cell_equals_pytorchs():
 
 def test_stepping_equals_the_whole_pass_and_so_does_from_scratch(model):
     source, target = pad(SOURCES), torch.randint(2, 8, (4, 5))
-    decoding, whole = start(model, source), model(source, target)
-    stepped = torch.cat([decoding.step(target[:, t : t + 1]) for t in range(5)], dim=1)
-    torch.testing.assert_close(stepped, whole)
+    whole = model(source, target)
+    torch.testing.assert_close(stepped(model, source, target), whole)
     with from_scratch():
         torch.testing.assert_close(model(source, target), whole)
 
 
-def test_each_draft_of_a_beam_keeps_its_own_state_and_sentence(model):
+def test_each_hypothesis_of_a_beam_keeps_its_own_state_and_sentence(model):
     found = beam_search(model, pad(SOURCES), beam=3, length_penalty="none")
     for source, result in zip(SOURCES, found):
         labels = [*result.ids, END] if result.finished else result.ids

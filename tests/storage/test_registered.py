@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pytest
 import torch
@@ -15,6 +16,8 @@ from aiayn import Translator
 from aiayn.cli import main
 from aiayn.data.espancanese import EXAMPLE
 from aiayn.interop.ctranslate2 import export_ctranslate2
+from aiayn.layers import multi_head
+from aiayn.layers.attention import fast_attention
 from aiayn.storage.architectures import ARCHITECTURES
 from helpers import ROOT, SMALL_RUN, assert_same_run, crash, train_until
 
@@ -83,12 +86,26 @@ def test_code_that_has_changed_is_refused(run, pairs, tmp_path, monkeypatch):
         aiayn.train(pairs, tmp_path, **SMALL_RUN, **OWN)
 
 
-def test_a_model_trained_under_a_patch_names_the_patch(pairs, tmp_path):
+def test_a_model_trained_under_a_patch_is_refused_without_it(pairs, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(aiayn.MultiHeadAttention, "rotate", variants.Rotary.rotate)
         patch.setattr(aiayn.MultiHeadAttention, "base", 9.0, raising=False)
         aiayn.train(pairs, tmp_path, **SMALL_RUN | {"steps": 2})
-    with pytest.raises(ValueError, match="its patch to MultiHeadAttention.rotate"):
+    with pytest.raises(ValueError, match="other code .* any edit or patch"):
+        Translator.load(tmp_path)
+
+
+def test_a_partial_in_place_of_attention_gives_the_same_model_or_a_refusal(
+    toy, tmp_path
+):
+    def scaled(query, *rest, by):
+        return fast_attention(by * query, *rest)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(multi_head, "fast_attention", partial(scaled, by=0.5))
+        toy.save(tmp_path)
+        assert Translator.load(tmp_path).score(*EXAMPLE) == toy.score(*EXAMPLE)
+    with pytest.raises(ValueError, match="other code"):
         Translator.load(tmp_path)
 
 
@@ -107,29 +124,35 @@ def set_class(part, kind):
     part.__class__ = kind
 
 
-UNSAVEABLE = {
-    "layers.1 was removed": lambda m: m.encoder.layers.pop(1),
-    "extra was added": lambda m: m.add_module("extra", torch.nn.Linear(2, 2)),
-    "feed_forward has its own forward": lambda m: set_class(
-        m.decoder.layers[0].feed_forward, variants.Gelu
-    ),
-    "has its own rotate": lambda m: set_class(
-        m.encoder.layers[0].self_attention, variants.Rotary
-    ),
-    "NoRepeats has its own forward": lambda m: set_class(m, variants.NoRepeats),
-    "a hook": lambda m: m.decoder.register_forward_hook(lambda _, __, x: 2 * x),
-    "an attribute": lambda m: setattr(m.decoder.final_norm, "eps", 1.0),
-    r"widen.weight is \(9, 64\)": lambda m: setattr(
-        m.encoder.layers[0], "feed_forward", aiayn.FeedForward(64, 9)
-    ),
-}
+def shift_far(model):
+    set_class(block := model.decoder.layers[0].feed_forward, variants.Shifting)
+    block.back = 40
 
 
-@pytest.mark.parametrize("cause", UNSAVEABLE)
+OTHER = "other results"
+UNSAVEABLE = [
+    ("layers.1.* is missing", lambda m: m.encoder.layers.pop(1)),
+    ("extra.* has no place", lambda m: m.add_module("extra", torch.nn.Linear(2, 2))),
+    (OTHER, lambda m: set_class(m.decoder.layers[0].feed_forward, variants.Gelu)),
+    (OTHER, lambda m: set_class(m.encoder.layers[0].self_attention, variants.Rotary)),
+    (OTHER, lambda m: set_class(m, variants.NoRepeats)),
+    (OTHER, shift_far),
+    (OTHER, lambda m: m.decoder.register_forward_hook(lambda _, __, x: 2 * x)),
+    (OTHER, lambda m: setattr(m.decoder.final_norm, "eps", 1.0)),
+    (
+        r"widen.weight is \(9, 64\)",
+        lambda m: setattr(
+            m.encoder.layers[0], "feed_forward", aiayn.FeedForward(64, 9)
+        ),
+    ),
+]
+
+
+@pytest.mark.parametrize(("cause", "change"), UNSAVEABLE)
 def test_a_model_that_would_not_come_back_is_neither_saved_nor_exported(
-    mine, tmp_path, cause
+    mine, tmp_path, cause, change
 ):
-    UNSAVEABLE[cause](mine.model)
+    change(mine.model)
     with pytest.raises(ValueError, match=f"{cause}.*aiayn.register"):
         mine.save(tmp_path / "model")
     with pytest.raises(ValueError, match=f"CTranslate2 .*{cause}"):

@@ -6,7 +6,7 @@ import aiayn
 from aiayn.data.examples import Example, make_batch
 from aiayn.runs.presets import resolve_settings
 from aiayn.training.loss import translation_loss
-from aiayn.training.r_drop import plain_r_drop, r_drop_loss
+from aiayn.training.r_drop import fused_r_drop_loss, r_drop_loss
 from helpers import (
     SMALL_RUN,
     assert_same_run,
@@ -73,22 +73,20 @@ def test_a_run_with_it_resumes_exactly(pairs, tmp_path):
 def test_the_fused_form_is_the_plain_one(n_rows):
     model = small_model(dropout=0.3).train()
     batch = make_batch(EXAMPLES * n_rows)
-    ids = batch.source_ids.repeat(2, 1), batch.target_ids.repeat(2, 1)
-    assert model.factored(*ids)
     torch.manual_seed(0)
-    logits = model(*ids).unflatten(0, (2, -1))
-    plain = plain_r_drop(logits, batch.labels.expand(2, -1, -1), 3, 0.2)
+    plain = r_drop_loss(model, batch, alpha=3, smoothing=0.2)
     torch.manual_seed(0)
-    fused = r_drop_loss(model, batch, alpha=3, smoothing=0.2)
+    fused = fused_r_drop_loss(model, batch, alpha=3, smoothing=0.2)
     assert_same_with_gradients(fused, plain, list(model.parameters()))
 
 
-def test_it_runs_in_mixed_precision():
+@pytest.mark.parametrize("loss", [r_drop_loss, fused_r_drop_loss])
+def test_it_runs_in_mixed_precision(loss):
     model, losses = small_model(dropout=0.3).float().train(), []
     for mixed in (False, True):
         torch.manual_seed(0)
         with torch.autocast("cpu", torch.bfloat16, enabled=mixed):
-            losses.append(r_drop_loss(model, BATCH, alpha=0.1))
+            losses.append(loss(model, BATCH, alpha=0.1))
     losses[1].backward()
     assert losses[1].item() == pytest.approx(losses[0].item(), rel=0.2)
     assert all(weight.grad.isfinite().all() for weight in model.parameters())

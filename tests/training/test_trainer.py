@@ -8,7 +8,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from aiayn import hardware
 from aiayn.data.epochs import endless_batches
 from aiayn.data.examples import Example, make_batch
-from aiayn.speed.fused_loss import fused_loss
+from aiayn.layers.attention import attention
+from aiayn.speed.fused_loss import fused_loss, fused_translation_loss
 from aiayn.training.loss import smoothed_loss, translation_loss
 from aiayn.training.schedule import linear_schedule, paper_peak, paper_schedule
 from aiayn.training.trainer import Trainer, add_to_average
@@ -141,17 +142,19 @@ class NoReadingBack(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-def test_a_step_never_reads_a_number_back_from_the_device(monkeypatch):
+@pytest.mark.parametrize("loss", [translation_loss, fused_translation_loss])
+def test_a_step_never_reads_a_number_back_from_the_device(monkeypatch, loss):
     # Take the route that a GPU takes. The one for CPUs reads back, at no cost there.
 
     def kernel(query, key, value, mask, bias):
         return F.scaled_dot_product_attention(query, key, value, mask)
 
     monkeypatch.setattr("aiayn.speed.attention.short_attention", kernel)
+    monkeypatch.setattr("aiayn.speed.kernels.VERDICTS", {attention: True})
     examples = [Example([5, 6, 3], [7, 3]), Example([5, 3], [7, 8, 9, 3])]
     trainer = Trainer(
         small_model(dropout=0.1).float(),
-        translation_loss,
+        loss,
         lambda skip: endless_batches(examples, 50),
         lambda step: 1e-3,
     )
