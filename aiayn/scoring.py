@@ -138,9 +138,9 @@ def redrawn_bleus(
     bleu = BLEU(tokenize=tokenize or bleu_tokenizer(references), effective_order=True)
     each = (bleu.sentence_score(o, [r]) for o, r in zip(outputs, references))
     counts = np.array([[*s.counts, *s.totals, s.sys_len, s.ref_len] for s in each])
-    dice, bleus = np.random.default_rng(seed), []
+    rng, bleus = np.random.default_rng(seed), []
     for _ in range(1000):
-        sums = dice.choice(counts, len(counts)).sum(0).tolist()
+        sums = rng.choice(counts, len(counts)).sum(0).tolist()
         matches, totals, written, wanted = sums[:4], sums[4:8], sums[8], sums[9]
         bleus.append(BLEU.compute_bleu(matches, totals, written, wanted, "exp").score)
     return np.clip(bleus, 0, 100)

@@ -21,7 +21,7 @@ def pad(sentences: Sequence[Sequence[int]]) -> Tensor:
 def batch_by_tokens(
     lengths: Sequence[tuple[int, ...]],
     max_tokens: int,
-    shuffler: random.Random | None = None,
+    rng: random.Random | None = None,
 ) -> list[list[int]]:
     """Group the indices of examples of similar length into batches.
 
@@ -30,8 +30,8 @@ def batch_by_tokens(
     """
     require_positive(max_tokens=max_tokens)
     order = list(range(len(lengths)))
-    if shuffler:
-        shuffler.shuffle(order)  # examples of equal length meet new neighbours
+    if rng:
+        rng.shuffle(order)  # examples of equal length meet new neighbours
     order.sort(key=lambda index: (max(lengths[index]), lengths[index][::-1]))
     batches: list[list[int]] = []
     for index in order:
@@ -39,6 +39,6 @@ def batch_by_tokens(
         if not batches or (len(batches[-1]) + 1) * width > max_tokens:
             batches.append([])
         batches[-1].append(index)
-    if shuffler:
-        shuffler.shuffle(batches)
+    if rng:
+        rng.shuffle(batches)
     return batches

@@ -26,14 +26,14 @@ class Splitter:
     def __init__(self, tokenizer: Tokenizer, rate: float) -> None:
         self.halves, self.rate = find_halves(tokenizer), rate
 
-    def __call__(self, ids: Sequence[int], dice: random.Random) -> list[int]:
+    def __call__(self, ids: Sequence[int], rng: random.Random) -> list[int]:
         result = []
         for token in ids:
-            if self.halves[token] and dice.random() < self.rate:
-                result += self(dice.choice(self.halves[token]), dice)
+            if self.halves[token] and rng.random() < self.rate:
+                result += self(rng.choice(self.halves[token]), rng)
             else:
                 result.append(token)
         return result
 
-    def both_sides(self, example: Example, dice: random.Random) -> Example:
-        return Example(self(example.source, dice), self(example.target, dice))
+    def both_sides(self, example: Example, rng: random.Random) -> Example:
+        return Example(self(example.source, rng), self(example.target, rng))

@@ -200,15 +200,15 @@ def write_sentence(plan: Plan) -> Sentence:
     return Sentence(" ".join(source), " ".join(target), alignment)
 
 
-def random_nouns(dice: random.Random, nouns: dict[str, str], count: int) -> str:
+def random_nouns(rng: random.Random, nouns: dict[str, str], count: int) -> str:
     """Make `count` phrases about different nouns, joined by "and" or by "or"."""
     phrases = []
-    for noun in dice.sample(list(nouns), count):
-        words = [dice.choice(list(MASCULINE)), noun]  # its keys: the, my, your, this
-        if dice.random() < 0.5:
-            words.insert(1, dice.choice(list(ADJECTIVES)))
+    for noun in rng.sample(list(nouns), count):
+        words = [rng.choice(list(MASCULINE)), noun]  # its keys: the, my, your, this
+        if rng.random() < 0.5:
+            words.insert(1, rng.choice(list(ADJECTIVES)))
         phrases.append(" ".join(words))
-    return dice.choice([" and ", " or "]).join(phrases)
+    return rng.choice([" and ", " or "]).join(phrases)
 
 
 SUBJECTS = ["I", "you", "one animal", "two animals"]
@@ -217,18 +217,18 @@ MOODS = ["statement", "negative", "question"]
 SHAPES = list(product(SUBJECTS, TENSES, MOODS))
 
 
-def random_plan(dice: random.Random) -> Plan:
+def random_plan(rng: random.Random) -> Plan:
     """Pick a shape, and fill it with words."""
-    subject, tense, mood = dice.choice(SHAPES)
+    subject, tense, mood = rng.choice(SHAPES)
     if subject == "one animal":
-        subject = random_nouns(dice, ANIMALS, 1)
+        subject = random_nouns(rng, ANIMALS, 1)
     elif subject == "two animals":
-        subject = random_nouns(dice, ANIMALS, 2)
-    verb = dice.choice(list(WITH_OBJECT if subject == "I" else VERBS))
+        subject = random_nouns(rng, ANIMALS, 2)
+    verb = rng.choice(list(WITH_OBJECT if subject == "I" else VERBS))
     object_ = ""
     if verb in WITH_OBJECT:
-        object_ = random_nouns(dice, NOUNS, 2 if dice.random() < 0.2 else 1)
-    adverb = dice.choice(list(ADVERBS)) if dice.random() < 0.3 else ""
+        object_ = random_nouns(rng, NOUNS, 2 if rng.random() < 0.2 else 1)
+    adverb = rng.choice(list(ADVERBS)) if rng.random() < 0.3 else ""
     return Plan(subject, verb, object_, tense, mood, adverb)
 
 
@@ -243,15 +243,15 @@ MAX_WORDS = 18
 @cache
 def deal_sentences() -> dict[str, tuple[Sentence, ...]]:
     """Write different sentences until there are enough, and share them out."""
-    dice = random.Random(0)
+    rng = random.Random(0)
     found: dict[str, Sentence] = {}  # filed by source, so a repeat adds nothing
     while len(found) < sum(SPLITS.values()):
-        sentence = write_sentence(random_plan(dice))
+        sentence = write_sentence(random_plan(rng))
         longest = max(len(sentence.source.split()), len(sentence.target.split()))
         if longest <= MAX_WORDS and sentence.source != EXAMPLE[0]:
             found[sentence.source] = sentence
     deck = list(found.values())
-    dice.shuffle(deck)  # short sentences run out early, so the late ones are longer
+    rng.shuffle(deck)  # short sentences run out early, so the late ones are longer
     return {
         split: tuple(deck.pop() for _ in range(size)) for split, size in SPLITS.items()
     }

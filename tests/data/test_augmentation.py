@@ -12,10 +12,8 @@ PAIR = ("Then Tom's dog had 12 balls.", "Dann hatte Tom sein Hund 12 Bälle.")
 @pytest.fixture(scope="module")
 def changed(toy):
     examples = encode_pairs(toy.tokenizer, [PAIR, ("then", "dann")])
-    augment, dice = Augmenter(toy.tokenizer, examples, 0.2), random.Random(0)
-    return [
-        [*map(toy.tokenizer.decode, augment(examples[0], dice))] for _ in range(500)
-    ]
+    augment, rng = Augmenter(toy.tokenizer, examples, 0.2), random.Random(0)
+    return [[*map(toy.tokenizer.decode, augment(examples[0], rng))] for _ in range(500)]
 
 
 def test_a_new_name_or_number_is_the_same_on_both_sides(changed):
@@ -38,7 +36,7 @@ def test_each_change_comes_at_its_rate(changed):
 
 
 def test_mistyping_gives_every_kind_of_slip_and_never_nothing():
-    dice = random.Random(0)
-    typed = {mistype("Oh, it's Tom.", dice) for _ in range(500)}
+    rng = random.Random(0)
+    typed = {mistype("Oh, it's Tom.", rng) for _ in range(500)}
     assert {"oh its tom", "Oh, it’s Tom.", "Oh, it's Tom", "oh, it's Tom."} <= typed
-    assert all(mistype(text, dice) for text in ["...", "'"] * 50)
+    assert all(mistype(text, rng) for text in ["...", "'"] * 50)

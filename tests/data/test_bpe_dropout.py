@@ -25,9 +25,9 @@ def test_cutting_never_changes_the_text(toy, split, parts):
 
 
 def test_the_rate_is_the_share_of_tokens_that_are_cut(toy):
-    split, dice = Splitter(toy.tokenizer, 0.2), random.Random(0)
+    split, rng = Splitter(toy.tokenizer, 0.2), random.Random(0)
     [token] = toy.tokenizer.encode("perro")
-    assert sum(split([token], dice) != [token] for _ in range(2000)) in range(340, 460)
+    assert sum(split([token], rng) != [token] for _ in range(2000)) in range(340, 460)
 
 
 def test_each_epoch_is_cut_afresh_and_can_be_found_again(toy, split, pairs):
