@@ -85,11 +85,11 @@ def plan_epoch(
     sizes: np.ndarray, n_rows: Callable[[int], int], seed: Sequence[int]
 ) -> list[np.ndarray]:
     """Return the indices of each batch. One of a given width has up to `n_rows`."""
-    dice, widths = np.random.default_rng(seed), sizes.max(1)
-    order = dice.permutation(len(sizes))
+    rng, widths = np.random.default_rng(seed), sizes.max(1)
+    order = rng.permutation(len(sizes))
     order = order[np.lexsort((*sizes[order].T, widths[order]))]  # by the last key first
     batches = []
     for alike in np.split(order, np.flatnonzero(np.diff(widths[order])) + 1):
         rows = n_rows(int(widths[alike[0]]))
         batches += np.split(alike, range(rows, len(alike), rows))
-    return [batches[index] for index in dice.permutation(len(batches))]
+    return [batches[index] for index in rng.permutation(len(batches))]

@@ -1,10 +1,9 @@
-# Do not edit: tools/export.py writes this file from book/28_chat_model.ipynb.
-"""Run a published model of Llama's design in our own classes (chapter 28)."""
+"""Load a published model of Llama's design into the class of chapter 28."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from aiayn.interop.hub import read_config, read_weights
 from aiayn.layers.rms_norm import RMSNorm
@@ -59,12 +58,18 @@ def llama_config(sizes: dict[str, Any]) -> ModernConfig:
     )
 
 
-def load_llama(name: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> Llama:
-    """Load a model of Llama's design from a folder, or by its name on the hub."""
+def load_llama(
+    name: str = "HuggingFaceTB/SmolLM2-135M-Instruct",
+    build: Callable[[ModernConfig], Llama] = Llama,
+) -> Llama:
+    """Load a model of Llama's design from a folder, or by its name on the hub.
+
+    `build` makes the empty model. The chapter passes the class in its own cells.
+    """
     sizes = read_config(name, "llama")
     with torch.device("meta"):  # draw no weights that we are about to replace
-        model = Llama(llama_config(sizes))
-    weights: dict[str, Tensor] = read_weights(name)
+        model = build(llama_config(sizes))
+    weights = read_weights(name)
     ours = {our_name(key): weight.float() for key, weight in weights.items()}
     model.load_state_dict(ours, assign=True)
     for part in model.modules():

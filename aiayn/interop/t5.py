@@ -1,9 +1,10 @@
 """Load a published T5 as a translator: chapter 27's model, a tokenizer and a record."""
 
+from torch import Tensor
+
 from aiayn.data.tokenizer import Tokenizer
 from aiayn.interop.hub import fetch, read_config, read_weights
-from aiayn.interop.t5_weights import rename, rescale
-from aiayn.models.t5 import T5, T5Config
+from aiayn.models.t5 import T5, T5Config, rescale
 from aiayn.storage.files import reading
 from aiayn.storage.model_folder import DecodingDefaults, ModelInfo, require_room
 from aiayn.storage.tokenizer_file import end_id, open_tokenizer, spare_pieces
@@ -79,6 +80,35 @@ def t5_tokenizer(name: str, vocab_size: int) -> Tokenizer:
     if (tokenizer.vocab_size, end_id(tokenizer)) != (vocab_size, T5.special_ids.end):
         raise ValueError(f"{path} is not the vocabulary of this T5")
     return tokenizer
+
+
+MAPS = {"q": "query", "k": "key", "v": "value", "o": "output"}
+SUBLAYERS = {
+    "self_attention": ("SelfAttention", MAPS),
+    "cross_attention": ("EncDecAttention", MAPS),
+    "feed_forward": ("DenseReluDense", {"wi": "widen", "wo": "narrow"}),
+}
+
+
+def rename(theirs: dict[str, Tensor], config: T5Config) -> dict[str, Tensor]:
+    """Return T5's weights under our names."""
+    sides = ("source", "target", "output")
+    names = {f"{side}_embedding.weight": "shared" for side in sides}
+    depths = {"encoder": config.n_encoder_layers, "decoder": config.n_decoder_layers}
+    for stack, depth in depths.items():
+        names[f"{stack}.final_norm.weight"] = f"{stack}.final_layer_norm"
+        table = f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias"
+        parts = [p for p in SUBLAYERS if stack == "decoder" or p != "cross_attention"]
+        for index in range(depth):
+            layer = f"{stack}.layers.{index}"
+            names[f"{layer}.self_attention.relative.table.weight"] = table
+            for place, part in enumerate(parts):
+                block = f"{stack}.block.{index}.layer.{place}"
+                names[f"{layer}.around_{part}.norm.weight"] = f"{block}.layer_norm"
+                kind, maps = SUBLAYERS[part]
+                for old, new in maps.items():
+                    names[f"{layer}.{part}.{new}.weight"] = f"{block}.{kind}.{old}"
+    return {new: theirs[f"{old}.weight"].float() for new, old in names.items()}
 
 
 def load_t5(name: str) -> tuple[T5, Tokenizer, ModelInfo]:

@@ -130,3 +130,14 @@ class T5(Transformer):
         residuals: list[Any] = [p for p in self.modules() if isinstance(p, Residual)]
         for residual in residuals:
             residual.norm = RMSNorm(d_model)
+
+
+def rescale(weights: dict[str, Tensor], config: T5Config) -> dict[str, Tensor]:
+    """Put T5's square roots where our forward pass expects them."""
+    scaled = dict(weights)
+    for name, weight in weights.items():
+        if name.endswith("query.weight"):
+            scaled[name] = weight * math.sqrt(config.d_model // config.n_heads)
+        if name.endswith("embedding.weight"):
+            scaled[name] = weight / math.sqrt(config.d_model)
+    return scaled

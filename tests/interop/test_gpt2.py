@@ -24,5 +24,5 @@ def test_logits_and_greedy_text_equal_those_of_transformers(tmp_path):
 
 def test_another_kind_of_model_is_named(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert"}')
-    with pytest.raises(ValueError, match="is a bert model"):
+    with pytest.raises(ValueError, match="is a model of the type 'bert'"):
         load_gpt2(str(tmp_path))
