@@ -252,9 +252,7 @@ def declared_defaults(architecture: str) -> dict[str, Any]:
     if architecture in BUILT_IN:
         return {}
     parents = find_architecture(architecture)[1].__mro__
-    theirs = [
-        kind for kind in parents if not kind.__module__.startswith("aiayn.models.")
-    ]
+    theirs = set(parents) - {ARCHITECTURES[name][1] for name in BUILT_IN}
     written = {name for kind in theirs for name in inspect.get_annotations(kind)}
     return {
         name: default

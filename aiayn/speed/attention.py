@@ -42,7 +42,8 @@ def quickest_attention(
             query, key, value = map(in_float32, (query, key, value))
             return quickest_attention(query, key, value, mask, bias)
     bias = None if bias is None else bias.to(query.dtype)
-    if query.is_mps or (query.is_cpu and bias is None and key.shape[-2] <= 32):
+    short = query.is_cpu and bias is None and key.shape[-2] <= 32
+    if query.is_mps or (short and query.requires_grad):
         return short_attention(query, key, value, mask, bias)
     if bias is not None:
         mask = bias if mask is None else torch.where(mask, bias, -torch.inf)

@@ -38,14 +38,16 @@ INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"  # such as the soft hyphen
 SPELT_OUT = ("<compat>", "<wide>", "<narrow>")
 
 
-def stand_in(character: str, ranks: dict[str, int]) -> str:
-    """Return what a model with this alphabet should read for a character.
+@lru_cache(maxsize=4096)
+def stand_in(character: str, tokenizer: Tokenizer) -> str:
+    """Return what a model with this tokenizer should read for a character.
 
     Of several shapes of one sign, it gets the commonest. That holds for a known shape
     too, if it is in the rarer half of the alphabet: one use in a corpus puts a
     character in the vocabulary, but does not teach it. Ligatures and wide letters are
     spelled out as Unicode says.
     """
+    ranks = alphabet(tokenizer)
     if ranks.get(character, len(ranks)) < len(ranks) / 2:
         return character
     if character in INVISIBLE:
@@ -63,8 +65,7 @@ def stand_in(character: str, ranks: dict[str, int]) -> str:
 
 def respell(text: str, tokenizer: Tokenizer) -> str:
     """Replace typography that the vocabulary lacks by what it has."""
-    ranks = alphabet(tokenizer)
-    return tidy("".join(stand_in(character, ranks) for character in tidy(text)))
+    return tidy("".join(stand_in(character, tokenizer) for character in tidy(text)))
 
 
 def is_punctuation(character: str) -> bool:

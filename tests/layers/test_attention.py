@@ -55,7 +55,8 @@ def test_a_handful_of_queries_gets_the_fused_kernels_answer(n_queries):
     query, (key, value) = torch.randn(2, 3, n_queries, 4), torch.randn(2, 2, 3, 6, 4)
     mask = torch.rand(2, 1, n_queries, 6) < 0.5
     expected = torch.nn.functional.scaled_dot_product_attention(query, key, value, mask)
-    torch.testing.assert_close(fast_attention(query, key, value, mask), expected)
+    output = fast_attention(query.requires_grad_(), key, value, mask)  # as in training
+    torch.testing.assert_close(output, expected)
 
 
 @pytest.mark.parametrize("n_keys", [1, 32, 33])

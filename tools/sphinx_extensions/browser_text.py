@@ -30,7 +30,7 @@ def text_rules(translator: Translator) -> dict[str, Any]:
     tokenizer, language = translator.tokenizer, translator.info.languages[0]
     ranks = alphabet(tokenizer)
     characters = map(chr, range(0x20000))  # beyond these, none has a stand-in
-    respellings = {c: new for c in characters if (new := stand_in(c, ranks)) != c}
+    respellings = {c: new for c in characters if (new := stand_in(c, tokenizer)) != c}
     pairs = make_pairs("train") if language == "esp" else []
     return {
         "alphabet": "".join(ranks),
