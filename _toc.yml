@@ -82,4 +82,5 @@ parts:
       - file: docs/benchmarks
       - file: aiayn/pretrained/everyday/model-card
       - file: aiayn/pretrained/bundled/model-card
+      - file: CHANGELOG
       - file: docs/contributing

@@ -51,7 +51,7 @@ def replaced(
 
 def as_typed(translator: Translator, pairs: list[Pair]) -> None:
     """Print the BLEU before and after each change, on the pairs that it alters."""
-    dice = random.Random(0)
+    rng = random.Random(0)
     slips: dict[str, Callable[[str], str]] = {
         "no capitals": str.lower,
         "no full stop": lambda text: text.removesuffix("."),
@@ -62,10 +62,10 @@ def as_typed(translator: Translator, pairs: list[Pair]) -> None:
         name: [((s, t), (slip(s), t), "") for s, t in pairs if slip(s) != s]
         for name, slip in slips.items()
     }
-    trials["an unseen name"] = replaced(pairs, TOM, lambda: dice.choice(NAMES))
+    trials["an unseen name"] = replaced(pairs, TOM, lambda: rng.choice(NAMES))
     trials["another number"] = (
         replaced(  # few pairs have one, so each is used ten times
-            10 * pairs, NUMBER, lambda: str(dice.randrange(101, 10_000))
+            10 * pairs, NUMBER, lambda: str(rng.randrange(101, 10_000))
         )
     )
     for name, rows in trials.items():

@@ -20,11 +20,11 @@ import numpy as np
 N_WORDS = 1_000_000
 
 
-def invent_words(dice: np.random.Generator, vowels: str) -> np.ndarray:
+def invent_words(rng: np.random.Generator, vowels: str) -> np.ndarray:
     """Spell each rank in syllables, so that common words are short."""
     syllables = [c + v for c in "bcdfghklmnprstvwz" for v in vowels]
     endings = ["", "", "n", "s", "r", "t", "ng", "st", "ch"]
-    dice.shuffle(syllables)
+    rng.shuffle(syllables)
     words = []
     for rank in range(N_WORDS):
         word, rest = "", rank + 1
@@ -36,18 +36,18 @@ def invent_words(dice: np.random.Generator, vowels: str) -> np.ndarray:
 
 
 def write_corpus(prefix: Path, n_pairs: int) -> None:
-    dice = np.random.default_rng(0)
-    lengths = dice.gamma(3.5, 7, n_pairs).astype(int) + 1
+    rng = np.random.default_rng(0)
+    lengths = rng.gamma(3.5, 7, n_pairs).astype(int) + 1
     for language, vowels in [("en", "aeiouy"), ("de", "aeiouäöü")]:
-        words = invent_words(dice, vowels)
+        words = invent_words(rng, vowels)
         with Path(f"{prefix}.{language}").open("w", encoding="utf-8") as file:
             for some in np.array_split(lengths, n_pairs // 50_000 + 1):
                 ends = (
-                    np.ceil(some * dice.uniform(0.8, 1.2, len(some)))
+                    np.ceil(some * rng.uniform(0.8, 1.2, len(some)))
                     .astype(int)
                     .cumsum()
                 )
-                ranks = (N_WORDS ** dice.random(ends[-1])).astype(int) - 1  # Zipf's law
+                ranks = (N_WORDS ** rng.random(ends[-1])).astype(int) - 1  # Zipf's law
                 text, starts = words[ranks].tolist(), [0, *ends.tolist()]
                 file.writelines(
                     f"{' '.join(text[a:b])}.\n" for a, b in zip(starts, starts[1:])
