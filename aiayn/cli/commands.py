@@ -77,7 +77,7 @@ def run_translate(args: Namespace) -> None:
     from aiayn.cli.streams import input_bursts, portions, write_lines
     from aiayn.speed.cpu import tune_cpu
     from aiayn.translator import Translator
-    from aiayn.translator.batches import search_options
+    from aiayn.translator.dispatch import search_options
     from aiayn.translator.lines import check_lines
 
     tune_cpu()
@@ -102,16 +102,17 @@ def run_translate(args: Namespace) -> None:
     typed = not (args.text or args.input) and sys.stdin.isatty()
     hidden, n_done = typed or not sys.stderr.isatty(), 0
     with tqdm(unit="line", leave=False, smoothing=0, disable=hidden) as bar:
-        for lines, bar.total in portions(bursts, check_line):
+        for lines, n_checked in portions(bursts, check_line):
+            bar.total = n_checked
             bar.refresh()
-            outputs = answers(translator, lines, n_done + 1, args)
+            outputs = translate_portion(translator, lines, n_done + 1, args)
             bar.clear()
             write_lines(outputs)
             bar.update(len(lines))
             n_done += len(lines)
 
 
-def answers(
+def translate_portion(
     translator: Any, lines: list[str], first: int, args: Namespace
 ) -> list[str]:
     """Return the output for some lines, of which the first has the number `first`."""
@@ -133,7 +134,7 @@ def answers(
 
 def run_evaluate(args: Namespace) -> None:
     from aiayn.cli.reports import measure, scores_table
-    from aiayn.interop.opening import to_score
+    from aiayn.interop.opening import info_for_corpus
     from aiayn.speed.cpu import tune_cpu
     from aiayn.translator import Translator
     from aiayn.translator.lines import translate_lines
@@ -142,7 +143,7 @@ def run_evaluate(args: Namespace) -> None:
     translator = Translator.load(args.model, device=args.device)
     infos = {args.model: translator.info}
     corpus, split, sources, references = read_test_set(args, infos)
-    translator.info = to_score(translator.info, corpus.languages)
+    translator.info = info_for_corpus(translator.info, corpus.languages)
     if args.output:
         check_output(args, corpus.languages)
     print(f"Reading {corpus.describe()}", file=sys.stderr)
@@ -159,7 +160,7 @@ def run_evaluate(args: Namespace) -> None:
 def run_compare(args: Namespace) -> None:
     from aiayn.cli.reports import comparison_table, measure_difference
     from aiayn.corpora.formats import read_lines
-    from aiayn.interop.opening import to_score
+    from aiayn.interop.opening import info_for_corpus
     from aiayn.speed.cpu import tune_cpu
     from aiayn.translator import Translator
     from aiayn.translator.lines import translate_lines
@@ -174,7 +175,7 @@ def run_compare(args: Namespace) -> None:
     infos = {name: model.info for name, model in models.items()}
     corpus, split, sources, references = read_test_set(args, infos)
     for model in models.values():
-        model.info = to_score(model.info, corpus.languages)
+        model.info = info_for_corpus(model.info, corpus.languages)
     for name, lines in outputs.items():
         if len(lines) != len(sources):
             raise ValueError(

@@ -2,7 +2,8 @@
 
 To add a format, write a function that yields one dict for each row of a file, as
 `json_records` does, and give its suffix a case in `file_table`, at the end of this
-file. `record_table` then chooses the two columns.
+file. Take the suffix out of `NOT_READ`, if it is there. `record_table` then chooses the
+two columns.
 
 A misread corpus trains without any error, so all formats keep one rule: a file that
 can mean only one thing is read, and a file that could mean two is refused. Everything

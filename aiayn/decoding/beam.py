@@ -1,5 +1,5 @@
 # Do not edit: tools/export.py writes this file from book/appendix/beam.ipynb.
-"""Beam search: keep the few likeliest hypotheses at each step (chapter 17)."""
+"""Beam search: keep the few likeliest hypotheses at each step (see chapter 17)."""
 
 import math
 from collections.abc import Callable

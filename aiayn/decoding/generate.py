@@ -14,7 +14,7 @@ from aiayn.special_ids import END, START
 def generate(
     predict: Callable[[Tensor], Tensor], *, max_length: int = 30, sample: bool = False
 ) -> list[int]:
-    """Write one sentence. `predict` maps ids (1, length) to (1, length, vocab)."""
+    """Write one sentence, from the last logits that `predict(ids)` gives each time."""
     ids = [START]
     for _ in range(max_length):
         logits = predict(torch.tensor([ids]))[0, -1]  # (vocab,) for the next token

@@ -33,13 +33,13 @@ def greedy_loop(
         done = (tokens == special.end) | (ids.shape[1] > limits[owners])
         if not done.any():
             continue
-        # Record the sentences that have ended or run out of room.
+        # Record the sentences that have ended or reached their limit.
         leaving = (owners[done].tolist(), ids[done].tolist(), scores[done].tolist())
         for owner, row, score in zip(*leaving):
             finished = row[-1] == special.end
             written = row[1:-1] if finished else row[1:]
             results[owner] = Hypothesis(written, score, finished)
-        kept = (~done).nonzero()[:, 0]  # finished sentences cost nothing more
+        kept = (~done).nonzero()[:, 0]  # the numbers of the rows that go on
         owners, ids, scores = owners[kept], ids[kept], scores[kept]
         if cache is not None:
             cache.keep(sentences=kept, rows=kept)

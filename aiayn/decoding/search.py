@@ -18,11 +18,12 @@ from aiayn.switches import evaluating
 
 
 def next_logits(model: nn.Module, *ids: Tensor, cache: KVCache | None) -> Tensor:
-    """Return the logits (rows, vocab) of the token after each row of the last ids."""
+    """Return the next token's logits (rows, vocab). `ids` are the model's inputs."""
     model = uncompiled(model)  # each step has new shapes, which would compile anew
     if cache is not None:
         return model(*ids, cache=cache)[:, -1]
-    # The logits of whole prefixes are large, so take a few rows at a time.
+    # The logits of whole prefixes are large. So take about 4,096 tokens at a time, and
+    # copy the last position's, which frees the rest.
     shares = zip(*(each.split(1 + 4096 // ids[-1].shape[1]) for each in ids))
     return torch.cat([model(*share)[:, -1].clone() for share in shares])
 
@@ -54,7 +55,7 @@ class Hypothesis(NamedTuple):
     """A search's answer for one sentence."""
 
     ids: list[int]  # without the start and end tokens
-    score: float  # the log-probability, over any length penalty (chapter 17)
+    score: float  # the log-probability, divided by any penalty (chapter 17)
     finished: bool  # False if the length limit cut it off
 
 
@@ -89,7 +90,8 @@ def checked_search(
     """Search with a cache, and again without one if that went wrong."""
     with evaluating(model):
         # A forward that takes no cache raises a TypeError, and a part that cannot work
-        # with one a RuntimeError. If the model itself is at fault, it raises again.
+        # with one a RuntimeError. `suppress` skips to the plain search, which raises
+        # again if the model itself is at fault.
         with suppress(TypeError, RuntimeError):
             if is_right(result := search(KVCache())):
                 return result

@@ -1,4 +1,7 @@
-"""Open any model that `--model` can name, and choose the language that T5 writes."""
+"""Open any model that `--model` can name, and choose the language that T5 writes.
+
+Our own folders go on to storage/model_folder.py, and published ones to t5.py.
+"""
 
 import json
 import os
@@ -64,7 +67,7 @@ def into(info: ModelInfo, tgt: str) -> ModelInfo:
     return replace(info, languages=("en", wanted), prefix=PREFIXES[wanted])
 
 
-def to_score(info: ModelInfo, languages: tuple[str, str]) -> ModelInfo:
+def info_for_corpus(info: ModelInfo, languages: tuple[str, str]) -> ModelInfo:
     """Return the record with which to translate a corpus in these languages."""
     tgt = read_heading(languages[1]).language
     return into(info, tgt) if tgt and has_several_languages(info) else info

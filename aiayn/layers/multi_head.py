@@ -50,6 +50,7 @@ class AttentionBase(nn.Module):
         self, query: Tensor, key: Tensor, positions: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         """Return the rotated queries and keys, and the bias on their scores."""
+        # `queries` and `keys` are the positions of the vectors `query` and `key`.
         queries, keys = (
             torch.arange(t.shape[-2], device=t.device) for t in (query, key)
         )
@@ -86,15 +87,15 @@ class MultiHeadAttention(AttentionBase):
 
         Takes x (batch, queries, d_model), context (batch, keys, d_model) and a mask
         that broadcasts to (batch, queries, keys), where True means "may attend".
-        Returns the shape of x.
+        Returns the shape of x. A `cache` keeps keys and values between calls.
         """
-        if cache is not None:  # reuse the keys and values of earlier calls (chapter 16)
+        if cache is not None:  # see KVCache.attend, in chapter 16 or models/cache.py
             return cache.attend(self, x, context, mask)
         key, value = self.keys_and_values(x if context is None else context)
         return self.attend(x, key, value, mask)
 
     def keys_and_values(self, context: Tensor) -> tuple[Tensor, Tensor]:
-        """Project the context to two of (batch, heads, keys, d_head) (chapter 10)."""
+        """Return keys and values, each (batch, heads, keys, d_head) (chapter 10)."""
         key = split_heads(self.key(context), self.n_heads)
         value = split_heads(self.value(context), self.n_heads)
         return key, value
@@ -107,7 +108,7 @@ class MultiHeadAttention(AttentionBase):
         mask: Tensor | None = None,
         positions: Tensor | None = None,
     ) -> Tensor:
-        """Let x look at projected keys, from `positions` or 0, 1, ... (chapter 10)."""
+        """Attend from x, whose tokens are at `positions` or 0, 1, ... (chapter 10)."""
         query = split_heads(self.query(x), self.n_heads)
         query, key, bias = self._with_positions(query, key, positions)
         heads = fast_attention(query, key, value, for_every_head(mask), bias)

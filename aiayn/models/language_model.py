@@ -40,9 +40,9 @@ class LanguageModel(nn.Module):
         mask = causal_mask(ids.shape[1], device=ids.device)
         if cache is None:
             return self.stack(self.embed(ids), mask)
-        done = cache.advance(ids)  # only the new tokens go through (chapter 16)
-        x = self.embed(ids[:, done:], offset=done)
-        return self.stack(x, mask[done:], cache=cache)
+        seen = cache.advance(ids)  # only the new tokens go through (chapter 16)
+        x = self.embed(ids[:, seen:], offset=seen)
+        return self.stack(x, mask[seen:], cache=cache)
 
     def logits(self, features: Tensor) -> Tensor:
         """Turn features (..., d_model) into logits (..., vocab)."""

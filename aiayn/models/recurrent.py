@@ -30,12 +30,12 @@ class Reading(NamedTuple):
 
 def carry_on(model: Any, source_ids: Tensor, target_ids: Tensor, cache: Any) -> Tensor:
     """Return the states of the target tokens that the cache has not seen yet."""
-    if not (done := cache.advance(target_ids)):
+    if not (seen := cache.advance(target_ids)):
         reading = model.read(source_ids)
         cache.past[model] = [*reading, torch.zeros_like(reading.summary)]
     *parts, state = cache.past[model]
     states = []
-    for word in model.embed(target_ids[:, done:]).unbind(1):
+    for word in model.embed(target_ids[:, seen:]).unbind(1):
         state, _ = model.step(Reading(*parts), word, state)
         states.append(state)
     cache.past[model] = [*parts, state]

@@ -107,6 +107,7 @@ class Transformer(nn.Module):
     Takes source_ids (batch, source_length) and target_ids (batch, target_length).
     Each target begins with the start token, and id 0 is padding. Returns logits
     (batch, target_length, vocab), where logits[:, t] predicts token t + 1.
+    With `cache=` a `KVCache`, it returns only the positions that are new to the cache.
     """
 
     def __init__(self, config: TransformerConfig) -> None:
@@ -133,7 +134,7 @@ class Transformer(nn.Module):
     ) -> Tensor:
         """Return the decoder's output, (batch, target_length, d_model) (chapter 15)."""
         check_ids(source_ids, target_ids)
-        if cache is not None:  # the same steps, for the new tokens alone (chapter 16)
+        if cache is not None:  # see KVCache.decode, in chapter 16 or models/cache.py
             return cache.decode(self, source_ids, target_ids)
         x = self.embed(target_ids, self.target_embedding)
         memory = self.encode(source_ids)

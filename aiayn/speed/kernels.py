@@ -3,6 +3,9 @@
 The chapter's function is the definition. The first time that it is needed, both are
 run on the same random inputs, and the kernel is used only if the outputs and the
 gradients agree. So a function that you have edited is the one that runs.
+
+The trials miss an edit that none of their inputs sets off, such as a window of a
+thousand tokens. Inside `aiayn.from_scratch()` no kernel is used at all.
 """
 
 from collections.abc import Callable, Iterator
@@ -69,10 +72,10 @@ def trial_inputs(name: str, scale: float) -> Iterator[list[Any]]:
         yield [torch.arange(300).view(2, 150), draw(300, 5)]
     elif name == "layer_norm":
         yield [draw(2, 3, 40), draw(40), draw(40), 1e-5]
-    elif name == "attention":  # many heads on a short sentence, and one on a long one
-        for heads, length in [(17, 7), (1, 140)]:
-            query, key, value = (draw(2, heads, length, 6) for _ in range(3))
-            mask = draw(2, 1, length, length) > 0
+    elif name == "attention":  # many wide heads on short sentences, and a long sentence
+        for batch, heads, length, width in [(2, 17, 5, 130), (1, 1, 270, 6)]:
+            query, key, value = (draw(batch, heads, length, width) for _ in range(3))
+            mask = draw(batch, 1, length, length) > 0
             yield [query, key, value, None, None]
             yield [query, key, value, mask, draw(heads, length, length)]
     else:

@@ -1,15 +1,16 @@
 """From text to text: a model, its tokenizer and a search, in one.
 
-`Translator.translate` takes a sentence through these calls:
+`Translator.translate` and `aiayn translate` both take a sentence through these calls:
 
 1. `lines.translate_lines` has `lines.translate_sentences` cut the lines into sentences.
 2. `lines.encode_source` turns each into ids, after `typography.respell`.
-3. `batches.search_all` puts the ids into batches, and runs `greedy_search` (chapter 16)
-   or `beam_search` (chapter 17), from `aiayn.decoding`. Those call the model.
+3. `dispatch.search_all` puts the ids into batches, and runs `greedy_search` (chapter
+   16) or `beam_search` (chapter 17), from `aiayn.decoding`, which call the model.
 4. The ids that come back are decoded, and `lines.join_lines` puts them on their lines.
 5. `doubts` looks for signs of a bad translation, which become warnings.
 
-`held_out` chooses the pairs for `evaluate`, and `studying` serves the other methods.
+`held_out` chooses the pairs for `evaluate`, `viewing` gathers attention weights, and
+`studying` serves the other methods.
 """
 
 import os

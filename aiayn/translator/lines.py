@@ -13,7 +13,7 @@ from aiayn.data.tokenizer import Tokenizer, tidy
 from aiayn.decoding.search import Hypothesis
 from aiayn.models.interface import limits_of, special_ids_of
 from aiayn.storage.model_folder import ModelInfo
-from aiayn.translator.batches import longest_useful, search_all, search_options
+from aiayn.translator.dispatch import longest_useful, search_all, search_options
 from aiayn.translator.doubts import lost_sentences, odd_typing, reason_to_doubt
 from aiayn.translator.typography import is_copied, respell, unseen
 

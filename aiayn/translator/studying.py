@@ -34,7 +34,7 @@ from aiayn.models.cache import KVCache
 from aiayn.models.interface import special_ids_of
 from aiayn.storage.model_folder import ModelInfo
 from aiayn.switches import evaluating
-from aiayn.translator.batches import (
+from aiayn.translator.dispatch import (
     ids_and_limits,
     longest_useful,
     search_options,

@@ -46,7 +46,7 @@ def test_the_cache_is_used_keeps_few_heads_and_is_right(n_kv_heads):
     assert_close(
         stepped(model, source, target, cache := KVCache()), model(source, target)
     )
-    kept = [*cache.past.values(), *cache.source.values()]
+    kept = [*cache.past.values(), *cache.cross.values()]
     assert {key.shape[1] for key, _ in kept} == {n_kv_heads or 4}
 
 

@@ -37,7 +37,7 @@ def test_the_books_own_functions_get_their_kernels_in_any_mode(name):
 
 
 def windowed(query, key, value, mask, bias):
-    near = torch.ones(query.shape[-2], key.shape[-2], dtype=torch.bool).triu(-128)
+    near = torch.ones(query.shape[-2], key.shape[-2], dtype=torch.bool).triu(-256)
     return attention(query, key, value, near if mask is None else mask & near, bias)
 
 
