@@ -255,7 +255,8 @@ def make_trainer(
         plain = make_batches(data, settings, skip)
         return (as_read_by(model, data.prefix, batch) for batch in plain)
 
-    loss = choose_loss(model, next(batches(0)), settings)
+    few = make_batch([data.train[n] for n in range(min(4, len(data.train)))])
+    loss = choose_loss(model, as_read_by(model, data.prefix, few), settings)
     precision = pick_precision(device, settings.precision)
     muon = partial(Muon, bf16=precision == "bf16")
     return kind(

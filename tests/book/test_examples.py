@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from helpers import ROOT
+import aiayn
+from helpers import ROOT, assert_cache_is_used
 
 
 @pytest.mark.parametrize(
@@ -20,3 +21,7 @@ def test_the_python_examples_run(page, printed, tmp_path, monkeypatch, capsys):
     text = (ROOT / page).read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
     assert re.search(printed, capsys.readouterr().out)
+    if "architecture" in page:  # its changed model must still get the cache
+        mine = aiayn.Translator.load("my-model")
+        block = mine.model.decoder.layers[0].feed_forward
+        assert_cache_is_used(block, lambda: mine.translate("la puerta sal wo daku sen"))
