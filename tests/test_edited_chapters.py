@@ -108,8 +108,9 @@ def edited_copy(folder, chapter, old, new):
         shutil.copytree(ROOT / name, folder / name, ignore=skip)
     [path] = folder.glob(f"book/{chapter}_*.ipynb")
     notebook = nbformat.read(path, 4)
-    [cell] = [c for c in notebook.cells if old in c.source and "#| export" in c.source]
-    cell.source = cell.source.replace(old, new)
+    cells = [c for c in notebook.cells if old in c.source and "#| export" in c.source]
+    assert len(cells) == 1, f"{path.name} has changed: bring EDITS up to date"
+    cells[0].source = cells[0].source.replace(old, new)
     nbformat.write(notebook, path)
     assert export(folder, check=False) == []
 

@@ -22,8 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status.
 
     Throughout the package, a user's mistake is a `ValueError` or an `OSError` that
-    names its cause. Here it becomes one line. Any other error is a bug of ours, and
-    keeps its traceback.
+    names its cause. Here it becomes one line, as does a diverged run, an overflow or a
+    lack of memory. Any other error is a bug of ours, and keeps its traceback.
     """
     try:
         args = make_parser().parse_args(argv)
