@@ -54,6 +54,11 @@ def test_importing_loads_nothing_heavy():
     assert not loaded & {"datasets", "matplotlib", "tensorboard"}
 
 
+def test_the_blank_workbook_is_written_with_the_standard_library_alone(tmp_path):
+    python("-S", "-m", "aiayn", "workbook", tmp_path, cwd=ROOT)
+    assert (tmp_path / "my_transformer.py").exists()
+
+
 def imports_by_folder():
     """Map each folder or top-level module to those it imports, for types too."""
     found = {}

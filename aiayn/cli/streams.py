@@ -16,7 +16,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from aiayn.corpora.formats import each_line, stream_lines
 from aiayn.storage.files import writing
 
 
@@ -24,6 +23,9 @@ def input_bursts(
     texts: list[str], file: str | None, encoding: str
 ) -> Iterable[Iterable[str]]:
     """Return the lines of the arguments, of a file or of standard input, in bursts."""
+    # Imported late, since the workbook's commands use this file and need no library.
+    from aiayn.corpora.formats import each_line, stream_lines
+
     if texts and file:
         raise ValueError("give either TEXT or --input, not both")
     if texts:
