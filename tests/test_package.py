@@ -54,9 +54,11 @@ def test_importing_loads_nothing_heavy():
     assert not loaded & {"datasets", "matplotlib", "tensorboard"}
 
 
-def test_the_blank_workbook_is_written_with_the_standard_library_alone(tmp_path):
-    python("-S", "-m", "aiayn", "workbook", tmp_path, cwd=ROOT)
+def test_writing_the_blank_workbook_loads_nothing_heavy(tmp_path):
+    program = "import sys, aiayn.cli; aiayn.cli.main(sys.argv[1:]); print(*sys.modules)"
+    loaded = python("-c", program, "workbook", tmp_path).split()
     assert (tmp_path / "my_transformer.py").exists()
+    assert not {"babel", "torch"} & set(loaded)
 
 
 def imports_by_folder():

@@ -23,7 +23,7 @@ def input_bursts(
     texts: list[str], file: str | None, encoding: str
 ) -> Iterable[Iterable[str]]:
     """Return the lines of the arguments, of a file or of standard input, in bursts."""
-    # Imported late, since the workbook's commands use this file and need no library.
+    # Imported late, since the workbook's commands use this file and read no corpus.
     from aiayn.corpora.formats import each_line, stream_lines
 
     if texts and file:
