@@ -146,7 +146,7 @@ def as_read_by(model: nn.Module, prefix: list[int], batch: Batch) -> Batch:
 
 
 def group_examples(examples: Sequence[Example], settings: Settings) -> list[list[int]]:
-    """Return the inrngs of each batch in one pass over the examples."""
+    """Return the indices of each batch in one pass over the examples."""
     lengths = [(len(source), len(target)) for source, target in examples]
     return batch_by_tokens(lengths, settings.batch_tokens)
 
