@@ -1,4 +1,4 @@
-"""The English-German model that comes with the package."""
+"""The model of picture captions that comes with the package."""
 
 import json
 
@@ -14,29 +14,25 @@ from aiayn.storage.model_folder import find_model
 from helpers import SMALL_RUN, needs_multi30k
 
 
-def test_it_is_the_default_even_beside_a_folder_of_its_name(
-    tmp_path, monkeypatch, capsys, toy
-):
+def test_a_folder_of_its_name_comes_first(tmp_path, monkeypatch, toy):
     monkeypatch.chdir(tmp_path)
     assert aiayn.Translator.load("bundled").info.languages == ("en", "de")
     toy.save("bundled")
     assert aiayn.Translator.load("bundled").info == toy.info
-    assert main(["translate", "A dog runs on the beach."]) == 0
-    out = capsys.readouterr().out
-    assert out.startswith("Ein Hund") and out.endswith("Strand.\n")
 
 
 def test_it_is_under_10_mb_and_runs_in_full_precision():
-    assert sum(path.stat().st_size for path in find_model(None).iterdir()) < 10e6
-    weights = aiayn.Translator.load().model.parameters()
+    assert sum(path.stat().st_size for path in find_model("bundled").iterdir()) < 10e6
+    weights = aiayn.Translator.load("bundled").model.parameters()
     assert {weight.dtype for weight in weights} == {torch.float32}
 
 
 @needs_multi30k
 def test_it_scores_what_its_card_says(capsys):
-    assert main(["evaluate", "multi30k", "--tokenized", "--json"]) == 0
+    options = ["--model", "bundled", "--tokenized", "--json"]
+    assert main(["evaluate", "multi30k", *options]) == 0
     scores = json.loads(capsys.readouterr().out)
-    card = (find_model(None) / "model-card.md").read_text(encoding="utf-8")
+    card = (find_model("bundled") / "model-card.md").read_text(encoding="utf-8")
     [row] = [line for line in card.splitlines() if line.startswith("| `test` ")]
     tokenised, cased = (
         float(cell.split()[0].strip("*")) for cell in row.split("|")[2:4]
@@ -49,8 +45,9 @@ def test_it_scores_what_its_card_says(capsys):
 @needs_multi30k
 def test_ctranslate2_writes_the_same_greedy_translations(tmp_path):
     ctranslate2 = pytest.importorskip("ctranslate2")
-    assert main(["export", "--to", "ctranslate2", "--out", str(tmp_path)]) == 0
-    translator = aiayn.Translator.load()
+    options = ["--model", "bundled", "--to", "ctranslate2", "--out", str(tmp_path)]
+    assert main(["export", *options]) == 0
+    translator = aiayn.Translator.load("bundled")
     words = translator.tokenizer
     lines = [source for source, _ in load_corpus("multi30k").split("test")]
     found = ctranslate2.Translator(str(tmp_path)).translate_batch(

@@ -1,13 +1,11 @@
 """Text as people type it is respelt, copied or warned of, and never silently wrong."""
 
-import sys
 import warnings
 
 import pytest
 
 import aiayn
 from aiayn import Tokenizer, Translator
-from aiayn.cli import main
 from aiayn.corpora.loading import load_corpus
 from aiayn.translator.lines import translate_lines
 from aiayn.translator.typography import is_copied, respell
@@ -112,21 +110,5 @@ def test_titles_and_names_raise_no_alarm(text):
 @needs_multi30k
 def test_under_two_validation_lines_in_a_hundred_get_a_warning():
     sources = [source for source, _ in load_corpus("multi30k").split("validation")]
-    _, doubts = translate_lines(sources, *Translator.load().parts())
+    _, doubts = translate_lines(sources, *Translator.load("bundled").parts())
     assert len(doubts) < 0.02 * len(sources)
-
-
-@pytest.mark.parametrize(
-    ("terminal", "words", "told"),
-    [(True, [], True), (False, [], False), (True, ["--model", "bundled"], False)],
-)
-def test_a_terminal_is_told_which_model_answers(
-    capsys, monkeypatch, terminal, words, told
-):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    assert main(["translate", *words, "A dog runs."]) == 0
-    out, err = capsys.readouterr()
-    assert out == "Ein Hund rennt.\n"
-    *lines, bar = err.split("\n")
-    assert not bar.rstrip("\r").rpartition("\r")[2].strip()  # it wipes itself away
-    assert [("bundled" in s, "everyday" in s) for s in lines] == [(True, True)] * told

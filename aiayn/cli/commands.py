@@ -17,11 +17,6 @@ from typing import Any
 
 from aiayn.checks import require_positive
 
-WHICH_MODEL = (
-    "Using the bundled model, which knows picture captions. "
-    "For ordinary sentences, add --model everyday."
-)
-
 
 def run_train(args: Namespace) -> None:
     from aiayn.interop.opening import open_model
@@ -87,8 +82,6 @@ def run_translate(args: Namespace) -> None:
         require_positive(**{"--n-best": args.n_best})
     translator = Translator.load(args.model, device=args.device, tgt=args.tgt)
     search_options(translator.info, args.beam)  # refuses a bad beam before any input
-    if args.model is None and sys.stderr.isatty():
-        print(WHICH_MODEL, file=sys.stderr)
     bursts = input_bursts(args.text, args.input, args.encoding)
     if args.attention:  # the viewers share one page, so it waits for the whole input
         lines = list(chain.from_iterable(bursts))
@@ -136,6 +129,7 @@ def run_evaluate(args: Namespace) -> None:
     from aiayn.cli.reports import measure, scores_table
     from aiayn.interop.opening import info_for_corpus
     from aiayn.speed.cpu import tune_cpu
+    from aiayn.storage.model_folder import DEFAULT_MODEL
     from aiayn.translator import Translator
     from aiayn.translator.lines import translate_lines
 
@@ -153,7 +147,8 @@ def run_evaluate(args: Namespace) -> None:
         args.output.expanduser().write_bytes(text.encode())
     moses_language = corpus.languages[1] if args.tokenized else ""
     report = measure(outputs, references, moses_language, args.tokenize)
-    report |= {"split": split, "beam": args.beam or translator.info.decoding.beam}
+    beam = args.beam or translator.info.decoding.beam
+    report |= {"model": args.model or DEFAULT_MODEL, "split": split, "beam": beam}
     print(json.dumps(report) if args.json else scores_table(report))
 
 
@@ -268,11 +263,12 @@ def run_export(args: Namespace) -> None:
     from aiayn.interop.ctranslate2 import export_ctranslate2
     from aiayn.interop.opening import open_model
     from aiayn.speed.cpu import tune_cpu
+    from aiayn.storage.model_folder import DEFAULT_MODEL
 
     tune_cpu()
     model, tokenizer, _ = open_model(args.model)
     export_ctranslate2(model, tokenizer, Path(args.out).expanduser())
-    print(f"The CTranslate2 model is in {args.out}")
+    print(f"The CTranslate2 form of {args.model or DEFAULT_MODEL} is in {args.out}")
 
 
 def run_workbook(args: Namespace) -> None:

@@ -146,7 +146,7 @@ def add_settings(add: Add) -> None:
 
 
 def add_model(add: Add) -> None:
-    kinds = "a model or run folder, everyday, toy or hf:ID; default: bundled"
+    kinds = "a model or run folder, bundled, toy or hf:ID; default: everyday"
     add("--model", metavar="DIR", help=kinds)
 
 

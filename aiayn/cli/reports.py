@@ -52,7 +52,8 @@ def measure(
 
 
 def scores_table(report: dict[str, Any]) -> str:
-    lines = ["{sentences} sentences of the split {split}, beam {beam}".format(**report)]
+    heading = "{model} on {sentences} sentences of the split {split}, beam {beam}"
+    lines = [heading.format(**report)]
     for prefix in ("", "cased_") if "cased_bleu" in report else ("",):
         low, high = report[f"{prefix}bleu_interval"]
         figures = f"{report[f'{prefix}bleu']:6.2f} ({low:.1f} to {high:.1f})"

@@ -126,11 +126,12 @@ def save_model(
 
 
 PACKAGED = Path(str(files("aiayn") / "pretrained"))
+DEFAULT_MODEL = "everyday"
 
 
 def find_model(folder: str | os.PathLike[str] | None) -> Path:
     """Return the model folder at this path, or else the packaged one of this name."""
-    path = PACKAGED / "bundled" if folder is None else Path(folder).expanduser()
+    path = PACKAGED / DEFAULT_MODEL if folder is None else Path(folder).expanduser()
     if (path / "config.json").is_file():
         return path
     if folder in ("toy", "bundled", "everyday") and not path.exists():

@@ -61,7 +61,7 @@ class Translator:
         device: str = "auto",
         tgt: str | None = None,
     ) -> Self:
-        """Open a model or run folder; by default, the bundled English-German model.
+        """Open a model or run folder; by default, the English-German "everyday".
 
         The names "everyday", "bundled" and "toy" give the packaged models, and
         "hf:google-t5/t5-small" downloads T5 (chapter 27). `tgt` chooses the language

@@ -41,7 +41,7 @@ def test_a_lost_line_cannot_shift_the_pairs(direction):
 
 
 def test_the_tool_uses_each_model_in_its_own_direction(tmp_path):
-    model = Translator.load()
+    model = Translator.load("bundled")
     replace(model, info=replace(model.info, languages=("de", "en"))).save(
         tmp_path / "b"
     )
