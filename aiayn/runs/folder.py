@@ -13,14 +13,15 @@ import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
 
-from aiayn.runs.settings import Settings
+from aiayn.runs.replaced import stands_for
+from aiayn.runs.settings import Settings, parse_changes
 from aiayn.storage.architectures import find_architecture, tupled
 from aiayn.storage.files import read_versioned, reading, write_whole
 from aiayn.storage.model_folder import OtherCode, load_model
@@ -57,31 +58,50 @@ class Request:
     tokenizer: str = ""  # the hash of the tokenizer that it was given, if any
 
 
-def stored_settings(folder: Path, request: Request) -> Settings:
-    """Return the folder's settings, if `request` is the one that began it.
-
-    The same preset with the same changes is always the same request, so a run survives
-    an upgrade that retunes its preset.
-    """
+def read_run(folder: Path) -> tuple[dict[str, Any], Settings]:
+    """Return the contents of run.json, and the settings in it."""
     record = read_versioned(folder / "run.json")
     with reading(folder / "run.json"):
         architecture = record["settings"].get("architecture", "transformer")
     find_architecture(architecture)
     with reading(folder / "run.json"):
-        settings, corpus = Settings(**record["settings"]), record["corpus"]
-        asked = json.loads(json.dumps([request.preset, request.changes]))
+        return record, Settings(**record["settings"])
+
+
+def repeated_settings(
+    folder: Path, preset: str, changes: dict[str, Any]
+) -> Settings | None:
+    """Return the folder's settings, if it began with this preset and these changes.
+
+    So a run survives an upgrade that retunes its preset, or resizes its --init model.
+    """
+    if not (folder / "run.json").exists():
+        return None
+    record, settings = read_run(folder)
+    with reading(folder / "run.json"):
+        if record["preset"] != preset or record["changes"].keys() != changes.keys():
+            return None
+    asked = json.loads(json.dumps(parse_changes(changes, settings.architecture)))
+    return settings if asked == record["changes"] else None
+
+
+def stored_request(folder: Path, request: Request) -> Request:
+    """Return `request` with the folder's settings and hashes, or refuse another run."""
+    record, settings = read_run(folder)
+    with reading(folder / "run.json"):
+        corpus = record["corpus"]
+        init, tokenizer = record.get("init", ""), record.get("tokenizer", "")
         there, here = (vars(each) | each.own for each in (settings, request.settings))
         differences = [
             f"{name} is {value} there but {here.get(name)} here"
             for name, value in there.items()
             if name != "own" and tupled(value) != tupled(here.get(name))
-            if [record["preset"], record["changes"]] != asked
         ]
-        if record.get("tokenizer", "") != request.tokenizer:
+        if not stands_for(request.tokenizer, tokenizer):
             differences = ["it began with another tokenizer"]
-        if (began := record.get("init", "")) != request.init:
+        if not stands_for(request.init, init):
             other = "another --init model" if request.init else "an --init model"
-            differences = [f"it began from {other if began else 'nothing, not --init'}"]
+            differences = [f"it began from {other if init else 'nothing, not --init'}"]
         if corpus["sha256"] != request.corpus["sha256"]:
             languages = " to ".join(corpus["languages"])
             differences = [f"its corpus ({corpus['name']}, {languages}) had other text"]
@@ -98,7 +118,7 @@ def stored_settings(folder: Path, request: Request) -> Settings:
             f"{folder} holds another run: {'; '.join(differences[:4])}. "
             "Repeat its command, or choose another --out"
         )
-    return settings
+    return replace(request, settings=settings, init=init, tokenizer=tokenizer)
 
 
 def require_same_code(folder: Path) -> None:

@@ -23,9 +23,16 @@ from aiayn.data.token_file import sizes_of
 from aiayn.data.tokenizer import Tokenizer
 from aiayn.interop.opening import open_model, prefix_to_train, weights_file
 from aiayn.models.interface import special_ids_of
-from aiayn.runs.folder import Request, claim, require_same_code, stored_settings
+from aiayn.runs.folder import (
+    Request,
+    claim,
+    repeated_settings,
+    require_same_code,
+    stored_request,
+)
 from aiayn.runs.preparation import count_steps, learn_vocabulary, make_trainer, prepare
 from aiayn.runs.presets import resolve_settings
+from aiayn.runs.replaced import longest_source_of
 from aiayn.runs.settings import Settings, check_limits, parse_changes
 from aiayn.runs.supervisor import Supervisor, held_signals
 from aiayn.runs.validation import Validator
@@ -70,6 +77,8 @@ def train(
     another corpus to choose the weights on. Other keywords, such as `steps=500`, change
     the preset's settings. Repeating a call resumes a run that was stopped.
     """
+    if tokenizer is not None and not hasattr(tokenizer, "model_file"):
+        raise TypeError(f"tokenizer must be an aiayn.Tokenizer, not {tokenizer!r}")
     tune_cpu()
     folder = Path(out).expanduser()
     with join_team(device) as (team, chosen_device):
@@ -79,10 +88,11 @@ def train(
         text = load_corpus(corpus, src=src, tgt=tgt, encoding=encoding)
         usual = "toy" if text.name == "espancanese" else "quick"
         preset = preset or ("finetune" if origin else usual)
-        fixed = fixed_by(origin, tokenizer, settings)
-        resolved = resolve_settings(preset, settings, fixed)
-        if team.rank == 0 and not (folder / "run.json").exists():
-            check_limits(resolved)
+        resolved = team.share(
+            choose_settings(folder, preset, settings, origin, tokenizer)
+            if team.rank == 0
+            else None
+        )
         about: dict[str, Any] = {
             "name": Path(text.name).name,
             "languages": text.languages,
@@ -148,14 +158,28 @@ class Origin:
         return sizes | {"architecture": kind} | vocabulary_settings(self.tokenizer)
 
 
+def choose_settings(
+    folder: Path,
+    preset: str,
+    changes: dict[str, Any],
+    origin: Origin | None,
+    tokenizer: Tokenizer | None,
+) -> Settings:
+    """Return the run's settings. A repeated command gets those that it began with."""
+    if stored := repeated_settings(folder, preset, changes):
+        return stored
+    settings = resolve_settings(preset, changes, fixed_by(origin, tokenizer, changes))
+    if not (folder / "run.json").exists():
+        check_limits(settings)
+    return settings
+
+
 def fixed_by(
     origin: Origin | None, tokenizer: Tokenizer | None, changes: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the settings that an --init model or a given tokenizer decides."""
     if tokenizer is None:
         return origin.fixed_settings() if origin else {}
-    if not hasattr(tokenizer, "model_file"):
-        raise TypeError(f"tokenizer must be an aiayn.Tokenizer, not {tokenizer!r}")
     if origin and origin.tokenizer.model_file != tokenizer.model_file:
         raise ValueError(
             "the --init model needs its own tokenizer, and this is another"
@@ -199,19 +223,34 @@ def lead(job: Job, *, quiet: bool) -> None:
     folder = job.folder
     with claim(folder):
         if (folder / "run.json").exists():
-            settings = stored_settings(folder, job.request)
-            job.request = replace(job.request, settings=settings)
+            job.request = stored_request(folder, job.request)
             if read_versioned(folder / "run.json").get("finished", True):
                 job.team.share(None)
                 if not quiet:
                     message = f"{folder} has already finished, and is unchanged."
                     print(message, file=sys.stderr)
                 return
+            drop_replacements(job)
         if not quiet:
             print(f"Reading {job.corpus.describe()}", file=sys.stderr)
         run = set_up(job)
         brief(job.team, run)
         run.finish(describe(run, job), job.team, quiet=quiet)
+
+
+def drop_replacements(job: Job) -> None:
+    """Go on without a packaged model that is no longer the one the run began with."""
+    needed, request = "", job.request
+    if job.tokenizer and hash_tokenizer(job.tokenizer.model_file) != request.tokenizer:
+        job.tokenizer, needed = None, "tokenizer.model"
+    if job.origin and job.origin.sha256 != request.init:
+        job.origin, needed = None, "checkpoint/state.pt"
+    if needed and not (job.folder / needed).exists():
+        raise FileExistsError(
+            f"{job.folder} cannot resume: it has no {needed}, and the packaged model "
+            "that it began with has been replaced. To start again with the new one, "
+            "choose another --out"
+        )
 
 
 def choose_tokenizer(job: Job) -> Tokenizer:
@@ -250,7 +289,9 @@ def set_up(job: Job) -> Supervisor:
         require_same_code(folder)
     sources, targets = sizes_of(data.train).T
     sources = sources + len(data.prefix)
-    longest_before = origin.info.longest_source if origin else 0
+    longest_before = (
+        origin.info.longest_source if origin else longest_source_of(request.init)
+    )
     info = ModelInfo(
         languages=corpus.languages,
         decoding=settings.decoding(),

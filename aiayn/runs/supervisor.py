@@ -168,6 +168,8 @@ class Supervisor:
         folder, start = self.validator.folder, self.trainer.step
         write_json(folder / "run.json", record)
         write_whole(folder / "tokenizer.model", self.translator.tokenizer.model_file)
+        if record["init"] and not self.path.exists():
+            self.save()  # an upgrade may replace the model that these weights came from
         # Setting the thread count for the first time can change how products round, and
         # validation may set it. Do it now, so that resuming does not change a bit.
         torch.set_num_threads(torch.get_num_threads())

@@ -9,6 +9,7 @@ import sys
 import pytest
 import torch
 
+from aiayn import Translator
 from aiayn.cli import main
 from aiayn.runs.folder import load_checkpoint
 from aiayn.runs.log import read_metrics
@@ -93,6 +94,32 @@ def test_a_stopped_team_saves_and_resumes_to_the_same_weights(pairs, tmp_path):
     assert 10 <= saved < 100
     for name in ("run", "unbroken"):
         statuses, errors = finish(launch([[*words, tmp_path / name]], ONE_MACHINE))
+        assert statuses == [0], errors
+    assert_same_run(tmp_path / "run", tmp_path / "unbroken")
+
+
+def test_a_team_resumes_after_its_init_model_is_replaced(pairs, tmp_path):
+    """The followers are given sizes that only the old model had."""
+    Translator.load("bundled").save(tmp_path / "package/toy")
+    upgrade = tmp_path / "upgrade.py"
+    upgrade.write_text(
+        "from aiayn.runs import replaced\n"
+        "from aiayn.storage import model_folder\n"
+        "from pathlib import Path\n"
+        "new = Path(__file__).with_name('package')\n"
+        "replaced.PACKAGED = model_folder.PACKAGED = new\n"
+    )
+    text = write_aligned(tmp_path / "text", pairs)
+    words = ["train", text, "--src", "en", "--tgt", "de", "--init", "toy", "--quiet"]
+    words += ["--set", "d_model=64", "steps=40", "batch_tokens=100", "log_every=1"]
+    run, unbroken = ([*words, "--out", tmp_path / name] for name in ("run", "unbroken"))
+    [process] = launch([run], ONE_MACHINE)
+    wait_for_step(process, tmp_path / "run", 1)
+    process.send_signal(signal.SIGTERM)
+    finish([process])
+    assert not json.loads((tmp_path / "run/run.json").read_text())["finished"]
+    for command in (unbroken, [*run, "--code", upgrade]):
+        statuses, errors = finish(launch([command], ONE_MACHINE))
         assert statuses == [0], errors
     assert_same_run(tmp_path / "run", tmp_path / "unbroken")
 
