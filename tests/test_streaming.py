@@ -1,15 +1,17 @@
 """`aiayn translate` answers as it goes, in a process of its own."""
 
+import io
 import os
 import signal
 import subprocess
 import sys
 import tracemalloc
+from types import SimpleNamespace
 
 import pytest
 
 from aiayn.cli import main
-from aiayn.cli.streams import pipe_bursts, portions
+from aiayn.cli.streams import input_bursts, pipe_bursts, portions
 from aiayn.data.espancanese import EXAMPLE, make_pairs
 
 SOURCE, TARGET = EXAMPLE
@@ -92,3 +94,26 @@ def test_an_error_in_the_pipe_reaches_the_command():
 
     with pytest.raises(ValueError, match="not text"):
         [list(burst) for burst in pipe_bursts(lines())]
+
+
+def test_a_pipe_that_claims_to_be_seekable_is_answered_line_by_line(monkeypatch):
+    class WindowsPipe(io.BufferedReader):
+        def seekable(self):
+            return True
+
+    theirs, ours = os.pipe()
+    with io.TextIOWrapper(WindowsPipe(io.FileIO(theirs))) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        os.write(ours, b"one\n")
+        bursts = input_bursts([], None, "utf-8")
+        assert list(next(bursts)) == ["one"]
+        os.close(ours)
+        assert [list(burst) for burst in bursts] == [[]]
+
+
+@pytest.mark.parametrize(("system", "key"), [("win32", "Ctrl-Z"), ("linux", "Ctrl-D")])
+def test_the_hint_names_the_key_that_ends_typing(monkeypatch, capsys, system, key):
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(isatty=lambda: True, buffer=None))
+    monkeypatch.setattr(sys, "platform", system)
+    input_bursts([], None, "utf-8")
+    assert key in capsys.readouterr().err

@@ -71,22 +71,22 @@ def run_translate(args: Namespace) -> None:
     from aiayn.cli.reports import viewers_page
     from aiayn.cli.streams import input_bursts, portions, write_lines
     from aiayn.speed.cpu import tune_cpu
+    from aiayn.storage.files import write_output
     from aiayn.translator import Translator
     from aiayn.translator.dispatch import search_options
     from aiayn.translator.lines import check_lines
 
     tune_cpu()
-    if args.attention is not None and not args.attention.lower().endswith(".html"):
-        raise ValueError(f"--attention takes a FILE.html, not {args.attention!r}")
     if args.n_best is not None:
         require_positive(**{"--n-best": args.n_best})
     translator = Translator.load(args.model, device=args.device, tgt=args.tgt)
     search_options(translator.info, args.beam)  # refuses a bad beam before any input
+    source = Path(args.input or "/dev/stdin").expanduser()
+    check_outputs(args, {"--attention": args.attention}, input=[source])
     bursts = input_bursts(args.text, args.input, args.encoding)
     if args.attention:  # the viewers share one page, so it waits for the whole input
         lines = list(chain.from_iterable(bursts))
-        page = viewers_page(translator, lines, args.beam)
-        Path(args.attention).write_text(page, encoding="utf-8")
+        write_output(args.attention, viewers_page(translator, lines, args.beam))
         bursts = [lines]
 
     def check_line(line: str, number: int) -> None:
@@ -126,9 +126,11 @@ def translate_portion(
 
 
 def run_evaluate(args: Namespace) -> None:
+    from aiayn.cli.report_page import report_page
     from aiayn.cli.reports import measure, scores_table
     from aiayn.interop.opening import info_for_corpus
     from aiayn.speed.cpu import tune_cpu
+    from aiayn.storage.files import write_output
     from aiayn.storage.model_folder import DEFAULT_MODEL
     from aiayn.translator import Translator
     from aiayn.translator.lines import translate_lines
@@ -138,18 +140,21 @@ def run_evaluate(args: Namespace) -> None:
     infos = {args.model: translator.info}
     corpus, split, sources, references = read_test_set(args, infos)
     translator.info = info_for_corpus(translator.info, corpus.languages)
-    if args.output:
-        check_output(args, corpus.languages)
+    check_outputs(
+        args, {"--output": args.output, "--report": args.report}, corpus=corpus.files
+    )
     print(f"Reading {corpus.describe()}", file=sys.stderr)
     outputs, _ = translate_lines(sources, *translator.parts(), args.beam)
     if args.output:
-        text = "".join(f"{output}\n" for output in outputs)
-        args.output.expanduser().write_bytes(text.encode())
+        write_output(args.output, "".join(f"{output}\n" for output in outputs))
     moses_language = corpus.languages[1] if args.tokenized else ""
     report = measure(outputs, references, moses_language, args.tokenize)
     beam = args.beam or translator.info.decoding.beam
     report |= {"model": args.model or DEFAULT_MODEL, "split": split, "beam": beam}
     print(json.dumps(report) if args.json else scores_table(report))
+    if args.report:
+        summary = f"{Path(corpus.name).name}\n{scores_table(report)}"
+        write_output(args.report, report_page(summary, sources, references, outputs))
 
 
 def run_compare(args: Namespace) -> None:
@@ -189,7 +194,7 @@ def run_compare(args: Namespace) -> None:
 def read_test_set(args: Namespace, infos: dict[Any, Any]) -> tuple[Any, ...]:
     """Return the corpus, the split's name, its sources and its references."""
     from aiayn.storage.model_folder import ModelInfo
-    from aiayn.translator.held_out import load_for, usual_split
+    from aiayn.translator.held_out import load_for, require_plain, usual_split
 
     info = next(iter(infos.values()), ModelInfo())
     corpus = load_for(args.corpus, info, args.src, args.tgt, args.encoding)
@@ -199,22 +204,31 @@ def read_test_set(args: Namespace, infos: dict[Any, Any]) -> tuple[Any, ...]:
     if split == "all" and not args.split and name in map(trained_on, infos):
         message = f"the model trained on a {name} too, and may have seen these pairs"
         warnings.warn(message, stacklevel=1)
+    if args.tokenize != "none":
+        require_plain(corpus, split, list(infos.values()))
     if corpus.n_empty:
         message = f"left out {corpus.n_empty} pairs with a blank side"
         warnings.warn(message, stacklevel=1)
     return corpus, split, sources, references
 
 
-def check_output(args: Namespace, languages: Sequence[str]) -> None:
-    """Refuse an --output that cannot be written, or that is part of the corpus."""
-    from aiayn.corpora.formats import find_aligned
+def check_outputs(
+    args: Namespace, outputs: dict[str, Path | None], **inputs: Sequence[Path]
+) -> None:
+    """Refuse, before any work, an option's file that cannot or must not be written."""
+    from aiayn.interop.opening import weights_file
+    from aiayn.storage.files import check_output, model_files
 
-    output, corpus = args.output.expanduser(), Path(args.corpus).expanduser()
-    if output.is_dir() or not output.parent.is_dir():
-        raise ValueError(f"--output takes a file in a folder that exists, not {output}")
-    files = [corpus, *(find_aligned(corpus, language) for language in languages)]
-    if output.resolve() in [path.resolve() for path in files if path]:
-        raise ValueError(f"--output {output} would overwrite the corpus")
+    named = {option: path for option, path in outputs.items() if path is not None}
+    if not named:
+        return
+    inputs["code"] = [Path(name).expanduser() for name in args.code]
+    inputs["model"] = model_files(weights_file(args.model).parent)
+    for option in named.keys() & {"--attention", "--report"}:
+        if named[option].suffix.lower() != ".html":
+            raise ValueError(f"{option} takes a FILE.html, not {named[option]}")
+    if len({check_output(path, **inputs) for path in named.values()}) < len(named):
+        raise ValueError(f"{' and '.join(named)} name the same file")
 
 
 def trained_on(model: str | None) -> str:
@@ -230,19 +244,24 @@ def trained_on(model: str | None) -> str:
 def run_data(args: Namespace) -> None:
     from aiayn.cli.reports import census, kept_pairs, length_test
     from aiayn.cli.streams import json_line, write_lines
+    from aiayn.corpora.escapes import warn_of_escapes
     from aiayn.corpora.loading import load_corpus
     from aiayn.runs.presets import resolve_settings
 
+    if args.split is not None and not args.dump:
+        raise ValueError("--split chooses what --dump prints: give both")
     changes = read_changes(args.set)
     settings = resolve_settings(args.preset or "quick", changes)
     corpus = load_corpus(
         args.corpus, src=args.src, tgt=args.tgt, encoding=args.encoding
     )
     fits = length_test(corpus, settings, may_grow="vocab_size" not in changes)
+    kept = kept_pairs(corpus, fits, args.split)
+    warn_of_escapes(corpus)
     summary = census(corpus, fits, settings.max_length)
     if args.dump:
         print(summary, file=sys.stderr)
-        pairs = ({"source": s, "target": t} for s, t in kept_pairs(corpus, fits))
+        pairs = ({"source": s, "target": t} for s, t in kept)
         write_lines(map(json_line, pairs))
     else:
         if not sys.stdout.isatty():  # or the summary's first line has said it

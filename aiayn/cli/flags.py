@@ -69,7 +69,7 @@ def make_parser() -> Parser:
     add("--tgt", metavar="LANG", help="for a model that has several, such as fr")
     add("--input", metavar="FILE", help="a text file to translate")
     add("--encoding", default="utf-8", help="default: utf-8")
-    add("--attention", metavar="FILE.html", help="also write the viewer here")
+    add("--attention", type=Path, metavar="FILE.html", help="also write the viewer")
     add("--beam", type=int, metavar="K", help="1 is greedy search")
     add("--n-best", type=int, metavar="N", help="print the N best as JSON")
     add_device(add)
@@ -79,6 +79,7 @@ def make_parser() -> Parser:
     add_model(add)
     add_scoring(add)
     add("--output", type=Path, metavar="FILE", help="save the translations")
+    add("--report", type=Path, metavar="FILE.html", help="list them, worst first")
     add_device(add)
 
     add = command("compare", run_compare, "test which of two scores higher")
@@ -92,6 +93,7 @@ def make_parser() -> Parser:
     add_corpus(add)
     add_settings(add)
     add("--dump", action="store_true", help="print each kept pair as JSON")
+    add("--split", metavar="NAME", help="dump only this split, such as test")
 
     add = command("check", run_check, "run a tiny model and print its shapes")
     add_device(add)
@@ -125,8 +127,8 @@ def add_corpus(add: Add) -> None:
     add(
         "corpus",
         metavar="CORPUS",
-        help="a table file, the prefix P of P.en and P.de, hf:ID[:CONFIG], "
-        "espancanese, multi30k, opus_books or wmt14",
+        help="a table file, the prefix P of P.en and P.de, a folder of splits, "
+        "hf:ID[:CONFIG], espancanese, multi30k, opus_books or wmt14",
     )
     add("--src", help="the source language or column, such as en")
     add("--tgt", help="the target language or column, such as de")

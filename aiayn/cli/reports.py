@@ -4,6 +4,7 @@ import html
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import torch
@@ -124,10 +125,15 @@ def length_test(
     return lambda pair: fits(pair[0]) and fits(pair[1])
 
 
-def kept_pairs(corpus: Corpus, fits: Callable[[Pair], bool]) -> Iterator[Pair]:
-    """Yield the pairs that are kept, in the order of their files."""
-    for name in ["all"] if "all" in corpus.readers else corpus.readers:
-        yield from filter(fits, corpus.readers[name]())
+def kept_pairs(
+    corpus: Corpus, fits: Callable[[Pair], bool], split: str | None = None
+) -> Iterator[Pair]:
+    """Return the pairs that are kept, of one split or of all, in their files' order."""
+    if split is not None and split != "all":
+        pairs = corpus.stream(split)
+        return filter(fits, chain([next(pairs)], pairs))  # a bad name fails at once
+    names = ["all"] if "all" in corpus.readers else corpus.readers
+    return filter(fits, chain.from_iterable(corpus.readers[name]() for name in names))
 
 
 def census(corpus: Corpus, fits: Callable[[Pair], bool], max_length: int) -> str:

@@ -6,15 +6,18 @@ bursts: a file is one burst, a typed line is one, and a pipe's burst ends when i
 writer pauses.
 """
 
+import io
 import json
+import os
 import queue
+import stat
 import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from aiayn.storage.files import writing
 
@@ -31,15 +34,24 @@ def input_bursts(
     if texts:
         return [[line for text in texts for line in text.rstrip("\n").split("\n")]]
     if file:
-        return [stream_lines(Path(file), encoding)]
+        return [stream_lines(Path(file).expanduser(), encoding)]
     if sys.stdin.isatty():
-        print("Type a line to translate it. Ctrl-D ends.", file=sys.stderr)
+        end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+        print(f"Type a line to translate it. To end, press {end}.", file=sys.stderr)
         return zip(each_line(sys.stdin.buffer, encoding, "standard input"))
-    if sys.stdin.buffer.seekable():
+    if not may_pause(sys.stdin):
         return [each_line(sys.stdin.buffer, encoding, "standard input")]
     # Python closes sys.stdin on exit, and must not find our thread waiting in it.
     pipe = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
     return pipe_bursts(each_line(pipe, encoding, "standard input"))
+
+
+def may_pause(stream: IO[str]) -> bool:
+    """Say whether a stream is other than a file. On Windows, a pipe is `seekable`."""
+    try:
+        return not stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    except io.UnsupportedOperation:  # a program has put text in its place
+        return False
 
 
 def pipe_bursts(lines: Iterable[str]) -> Iterator[Iterable[str]]:

@@ -5,11 +5,18 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from aiayn.corpora.columns import Wanted, by_column, choose_columns, is_words, mostly
+from aiayn.corpora.columns import (
+    Wanted,
+    by_column,
+    choose_columns,
+    is_words,
+    mostly,
+)
 from aiayn.corpora.headings import is_sentence, language_codes, meaning, read_heading
 from aiayn.corpora.splits import Pair, Table
 
@@ -40,7 +47,32 @@ def unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if quoted else cell
 
 
-def next_tsv_row(lines: Sequence[str], width: int) -> tuple[int, list[str]]:
+def is_quoted(cells: Iterable[str]) -> bool | None:
+    """Say whether a TSV file's quotation marks are CSV's, or belong to its sentences.
+
+    One cell cannot tell: "We are late." may be either. But a program quotes by a rule,
+    so the whole file can. It doubles the marks inside a cell, or it quotes every text,
+    or, like Excel, it quotes each text that has a comma. None means no cell is quoted.
+    """
+    n: Counter[str] = Counter()
+    for cell in cells:
+        comma = "," in cell or ";" in cell
+        if unquote(cell) != cell:
+            n.update(quoted=1, doubled='""' in cell, needless=not comma)
+        elif '"' in cell:
+            n["stray"] += 1
+        elif any(map(str.isalpha, cell)):
+            n["bare"] += 1
+            n["bare comma"] += "," in cell
+    if not n["quoted"]:
+        return None
+    exceptions = n["stray"] + min(n["bare"], n["needless"] + n["bare comma"])
+    return n["doubled"] > n["stray"] or 10 * exceptions <= n["quoted"]
+
+
+def next_tsv_row(
+    lines: Sequence[str], width: int, quoted: bool
+) -> tuple[int, list[str]]:
     """Return how many lines make the next row, and its cells. Width 0 is any width.
 
     A spreadsheet quotes cells as in CSV, but most programs write sentences as they are,
@@ -59,14 +91,15 @@ def next_tsv_row(lines: Sequence[str], width: int) -> tuple[int, list[str]]:
             fits = len(cells) == width if width else len(cells) > 1
             if fits and plain_widths != {len(cells)}:
                 return reader.line_num, cells
-    return 1, [unquote(cell) for cell in lines[0].split("\t")]
+    cells = lines[0].split("\t")
+    return 1, list(map(unquote, cells)) if quoted else cells
 
 
-def tsv_rows(lines: Iterable[str], width: int) -> Iterator[Row]:
+def tsv_rows(lines: Iterable[str], width: int, quoted: bool = True) -> Iterator[Row]:
     rest, number = iter(lines), 1
     ahead = deque(islice(rest, LOOK_AHEAD))
     while ahead:
-        count, cells = next_tsv_row(ahead, width)
+        count, cells = next_tsv_row(ahead, width, quoted)
         yield number, cells
         for _ in range(count):
             ahead.popleft()
@@ -74,10 +107,16 @@ def tsv_rows(lines: Iterable[str], width: int) -> Iterator[Row]:
         number += count
 
 
-def filled_rows(lines: Iterable[str], separator: str, width: int) -> Iterator[Row]:
+def filled_rows(
+    lines: Iterable[str], separator: str, width: int, quoted: bool = True
+) -> Iterator[Row]:
     """Yield the rows that hold anything, with their cells stripped."""
     kept = ("" if n < 10 and PREAMBLE.fullmatch(x) else x for n, x in enumerate(lines))
-    rows = tsv_rows(kept, width) if separator == "\t" else csv_rows(kept, separator)
+    rows = (
+        tsv_rows(kept, width, quoted)
+        if separator == "\t"
+        else csv_rows(kept, separator)
+    )
     for number, cells in rows:
         if any(cells := [cell.strip() for cell in cells]):
             yield number, cells
@@ -134,6 +173,27 @@ def header_evidence(
     return int(one_language or (over_numbers and len(row) > 2))
 
 
+def could_be_words(row: Sequence[str], others: Sequence[Sequence[str]]) -> bool:
+    """Say whether a row's language codes could be a pair of words, like It and Es.
+
+    They could if each has a vowel, none is English, and other rows hold single words
+    in the same letter case.
+    """
+
+    def case(cell: str) -> tuple[bool, bool]:
+        return cell.islower(), cell.isupper()
+
+    words = [cell for cells in others for cell in cells if len(cell.split()) == 1]
+    cases = {case(word) for word in words if is_words(word)}
+    return all(
+        re.fullmatch(r"(?=.*[aeiou])[a-z]{2,3}", cell.lower())
+        and meaning(cell) != "en"
+        and case(cell) in cases
+        for cell in row
+        if meaning(cell) or read_heading(cell).known
+    )
+
+
 class Layout(NamedTuple):
     separator: str
     names: list[str]  # one for each column; all blank if there is no header
@@ -146,25 +206,52 @@ def wide_rows(rows: list[Row]) -> list[int]:
     return [i for i, (_, cells) in enumerate(rows[:10]) if sum(map(bool, cells)) > 1]
 
 
+def is_word_pair(rows: list[Row], place: int, wanted: Sequence[Wanted]) -> bool:
+    """Say whether a row that looks like a header is only an entry in a list of words.
+
+    What the user asked for decides. Failing that, a row below another entry is an
+    entry too, and the first row of a list could be either.
+    """
+    number, row = rows[place]
+    codes = [cell for cell in row if meaning(cell)]
+    others = [cells for _, cells in rows[:place] + rows[place + 1 : 20]]
+    if len(codes) != 2 or not could_be_words(row, others):
+        return False
+    if asked := {meaning(w.language) or meaning(w.column) for w in wanted} - {""}:
+        return not asked <= set(map(meaning, codes))
+    if place > wide_rows(rows)[0] and rows[place - 1][0] == number - 1:
+        return True
+    raise ValueError(
+        f"line {number} ({', '.join(codes)}) could be a header or a pair: name the "
+        "two languages with --src and --tgt"
+    )
+
+
 def headed_layout(
-    separator: str, rows: list[Row], wanted: Sequence[Wanted], least: int
+    separator: str,
+    rows: list[Row],
+    wanted: Sequence[Wanted],
+    least: int,
+    old_rules: bool,
 ) -> Layout | None:
     """Find a header for which there is at `least` so much evidence.
 
     It is the clearest of the first three wide rows. Whatever is above it is a title.
     """
     cells = [cells for _, cells in rows]
-    evidence = {
-        place: header_evidence(cells[place], cells[place + 1 :], wanted, top=rank == 0)
-        for rank, place in enumerate(wide_rows(rows)[:3])
-    }
+    evidence: dict[int, int] = {}
+    for rank, place in enumerate(wide_rows(rows)[:3]):
+        level = header_evidence(cells[place], cells[place + 1 :], wanted, top=rank == 0)
+        clearest = level > max(evidence.values(), default=0)
+        if clearest and (old_rules or not is_word_pair(rows, place, wanted)):
+            evidence[place] = level
     if max(evidence.values(), default=0) < least:
         return None
     place = max(evidence, key=evidence.__getitem__)
     return Layout(separator, cells[place], rows[place][0] + 1, rows[place + 1 :])
 
 
-def find_layout(lines: list[str], wanted: Sequence[Wanted]) -> Layout:
+def find_layout(lines: list[str], wanted: Sequence[Wanted], old_rules: bool) -> Layout:
     """Try each separator on a file's first lines, since its name is a poor guide.
 
     One that reveals a clear header wins. Otherwise it must cut most rows into the same
@@ -176,14 +263,14 @@ def find_layout(lines: list[str], wanted: Sequence[Wanted]) -> Layout:
         rows: list[Row] = []
         with suppress(ValueError):  # bad quoting is reported when the file is read
             rows.extend(filled_rows(lines, separator, width=0))
-        if layout := headed_layout(separator, rows, wanted, least=2):
+        if layout := headed_layout(separator, rows, wanted, 2, old_rules):
             return layout
         if places := wide_rows(rows):
             rows = rows[places[0] :]
             [(width, count)] = Counter(len(cells) for _, cells in rows).most_common(1)
             if width > 1 and count > 0.6 * len(rows):
                 bare = Layout(separator, [""] * width, rows[0][0], rows)
-                layout = headed_layout(separator, rows, wanted, least=1) or bare
+                layout = headed_layout(separator, rows, wanted, 1, old_rules) or bare
                 if separator == "\t":
                     return layout
                 fitting.append((count, layout))
@@ -201,14 +288,22 @@ def find_layout(lines: list[str], wanted: Sequence[Wanted]) -> Layout:
 
 
 def delimited_table(
-    path: Path, lines: Callable[[], Iterable[str]], wanted: Sequence[Wanted]
+    path: Path,
+    lines: Callable[[], Iterable[str]],
+    wanted: Sequence[Wanted],
+    *,
+    old_rules: bool,
 ) -> Table:
     """Read the pairs in `lines`, which come from the file at `path`.
 
     A row with too few cells has a blank side. One with too many has a separator inside
     a sentence, and is refused because we cannot tell which one that is.
+
+    Under the `old_rules`, any two codes make a header, and any quoted cell loses its
+    marks. A run that began that way must get the same pairs when it resumes.
     """
-    separator, names, start, sample = find_layout(list(islice(lines(), 500)), wanted)
+    first = list(islice(lines(), 500))
+    separator, names, start, sample = find_layout(first, wanted, old_rules)
     prefix, _, ending = str(path).removesuffix(".gz").rpartition(".")
     if not any(names) and separator != "\t" and ending.lower() in language_codes():
         raise ValueError(  # such as news.en, whose commas separate nothing
@@ -217,8 +312,8 @@ def delimited_table(
     body = [cells for _, cells in sample if cells != names]
     source, target, languages = choose_columns(names, wanted, body)
 
-    def read() -> Iterator[Pair]:
-        for number, cells in filled_rows(lines(), separator, len(names)):
+    def read(quoted: bool) -> Iterator[Pair]:
+        for number, cells in filled_rows(lines(), separator, len(names), quoted):
             if number < start or cells == names:  # joined files repeat their header
                 continue
             if any(cells[len(names) :]):
@@ -229,6 +324,20 @@ def delimited_table(
             cells += [""] * (len(names) - len(cells))
             yield cells[source], cells[target]
 
-    header = f"a header on line {start - 1}" if any(names) else "no header"
-    where = f"column {source + 1} to column {target + 1}"
-    return Table(read, languages, f"{SEPARATORS[separator]}, {header}, {where}")
+    marks_stay = False
+    if separator == "\t" and not old_rules and any('"' in line for line in lines()):
+        pairs = (p for p in read(quoted=False) if not re.search("[\t\n]", "".join(p)))
+        marks_stay = is_quoted(chain.from_iterable(pairs)) is False
+    layout = [
+        SEPARATORS[separator],
+        *["quotation marks as text"] * marks_stay,
+        f"a header on line {start - 1}" if any(names) else "no header",
+        f"column {source + 1} to column {target + 1}",
+    ]
+    return Table(
+        partial(read, quoted=not marks_stay),
+        languages,
+        ", ".join(layout),
+        places=(source, target),
+        headed=any(names),
+    )

@@ -7,9 +7,10 @@ two columns.
 
 A misread corpus trains without any error, so all formats keep one rule: a file that
 can mean only one thing is read, and a file that could mean two is refused. Everything
-is streamed, since a corpus may be larger than the memory.
+but a JSON array is streamed, since a corpus may be larger than the memory.
 """
 
+import glob
 import gzip
 import io
 import json
@@ -22,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from aiayn.corpora.columns import Wanted, choose_columns
-from aiayn.corpora.delimited import delimited_table
+from aiayn.corpora.delimited import delimited_table, is_header
 from aiayn.corpora.splits import Pair, Table
 
 Records = Callable[[], Iterable[dict[str, Any]]]  # each call starts at the first row
@@ -114,22 +115,66 @@ def find_aligned(prefix: Path, language: str) -> Path | None:
     return exact if exact.is_file() else next(found, None)
 
 
+def aligned_table(prefix: Path, languages: tuple[str, str], encoding: str) -> Table:
+    """Read the files PREFIX.SOURCE and PREFIX.TARGET."""
+    source, target = (find_aligned(prefix, language) for language in languages)
+    if source and target:
+        read = partial(stream_aligned, source, target, encoding)
+        layout = f"{source.name} to {target.name}"
+        return Table(read, languages, layout, (source, target))
+    wanted = " and ".join(f"{prefix}.{language}" for language in languages)
+    near = sorted(p.name for p in prefix.parent.glob(f"{glob.escape(prefix.name)}.*"))
+    advice = f"give a table file, the prefix of two aligned files ({wanted}), a folder "
+    advice += "of splits, hf:ID, espancanese, multi30k, opus_books or wmt14"
+    if near:
+        advice = (
+            f"{wanted} are needed, but there is {', '.join(near)}; see --src, --tgt"
+        )
+    raise FileNotFoundError(f"no corpus {str(prefix)!r}: {advice}")
+
+
+# Numbers stay as they were written, or the sentence 3.10 would become 3.1.
+decode_json = json.JSONDecoder(parse_int=str, parse_float=str).decode
+
+
 def json_records(path: Path, encoding: str) -> Iterator[dict[str, Any]]:
-    # Numbers stay as they were written, or the sentence 3.10 would become 3.1.
-    decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
     for number, line in enumerate(stream_lines(path, encoding), start=1):
         if not line.strip():
             continue
         try:
-            record = decode(line)
+            record = decode_json(line)
         except ValueError:
             record = None
         if not isinstance(record, dict):
             raise ValueError(
-                f"line {number} is not one JSON object: JSON Lines needs one on each "
-                'line, such as {"en": "Yes.", "de": "Ja."}'
+                f"line {number} is not one JSON object: put one on each line, such as "
+                '{"en": "Yes.", "de": "Ja."}, or make the file one array of them'
             )
         yield record
+
+
+def json_array(path: Path, encoding: str, wanted: Sequence[Wanted]) -> Records:
+    """Read an array of objects, or of rows such as ["Yes.", "Ja."], into memory."""
+    try:
+        items = decode_json("\n".join(stream_lines(path, encoding)))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not one valid JSON array ({error})") from None
+    if items and all(isinstance(item, list) for item in items):
+        top = [as_cell(value) for value in items[0]]
+        names = items.pop(0) if is_header(top, wanted) else range(len(top))
+        for number, row in enumerate(items, start=1):
+            if len(row) != len(top):
+                raise ValueError(
+                    f"record {number} has {len(row)} cells, not {len(top)}"
+                )
+        return [dict(zip(map(str, names), row)) for row in items].copy
+    for number, item in enumerate(items, start=1):
+        if not isinstance(item, dict):
+            raise ValueError(
+                f"record {number} is {item!r:.60}, and not an object such as "
+                '{"en": "Yes.", "de": "Ja."}'
+            )
+    return items.copy
 
 
 def parquet_records(path: Path) -> Iterator[dict[str, Any]]:
@@ -184,7 +229,8 @@ def record_table(
         for number, row in enumerate(map(flatten, records()), start=1):
             yield as_text(row.get(left), number), as_text(row.get(right), number)
 
-    return Table(read, languages, f"{kind}, column {left} to column {right}")
+    layout = f"{kind}, column {left} to column {right}"
+    return Table(read, languages, layout, (), (source, target), any(headings))
 
 
 # Refused by name, so that nobody is told that a spreadsheet is not UTF-8.
@@ -196,14 +242,35 @@ NOT_READ = {
 }
 
 
-def file_table(path: Path, wanted: Sequence[Wanted], encoding: str) -> Table:
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put a file's name before a complaint about its contents."""
+    try:
+        yield
+    except ValueError as error:
+        where = "" if str(path) in str(error) else f"{path}: "
+        raise ValueError(f"{where}{error}") from None
+
+
+def file_table(
+    path: Path, wanted: Sequence[Wanted], encoding: str, *, old_rules: bool = False
+) -> Table:
     """Read a file that holds both languages, in the format that its suffix names."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix, lines = suffix_of(path), partial(stream_lines, path, encoding)
     for advice, suffixes in NOT_READ.items():
         if suffix in suffixes.split():
             raise ValueError(f"aiayn does not read {suffix} files: {advice}")
     if suffix in (".parquet", ".pq"):
-        return record_table(partial(parquet_records, path), wanted, "Parquet")
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        return record_table(partial(json_records, path, encoding), wanted, "JSON Lines")
-    return delimited_table(path, partial(stream_lines, path, encoding), wanted)
+        table = record_table(partial(parquet_records, path), wanted, "Parquet")
+    elif suffix not in (".jsonl", ".ndjson", ".json"):
+        table = delimited_table(path, lines, wanted, old_rules=old_rules)
+    elif next(filter(None, map(str.strip, lines())), "").startswith("["):
+        table = record_table(json_array(path, encoding, wanted), wanted, "a JSON array")
+    else:
+        records = partial(json_records, path, encoding)
+        table = record_table(records, wanted, "JSON Lines")
+    return table._replace(files=(path,))

@@ -3,9 +3,9 @@
 It hands a file to `formats`, which reads it into a `Table` of pairs, with the help of
 `delimited` for TSV and CSV. `columns` chooses the two columns, by their cells and their
 `headings`. Then `splits` divides the pairs into train, validation and test.
+`folders` reads a folder whose files are the splits.
 """
 
-import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from aiayn.corpora.columns import Wanted, fill_languages, parse_wanted
-from aiayn.corpora.formats import file_table, find_aligned, record_table, stream_aligned
+from aiayn.corpora.folders import folder_corpus
+from aiayn.corpora.formats import (
+    aligned_table,
+    file_table,
+    find_aligned,
+    naming,
+    record_table,
+)
 from aiayn.corpora.multi30k import multi30k_corpus
 from aiayn.corpora.splits import (
     SPLIT_ALIASES,
@@ -40,8 +47,12 @@ def load_corpus(
     src: str | None = None,
     tgt: str | None = None,
     encoding: str = "utf-8",
+    old_rules: bool = False,
 ) -> Corpus:
-    """Load a named corpus, a table, aligned files, a DataFrame, or a list of pairs."""
+    """Load a named corpus, a table, aligned files, a folder, a DataFrame or a list.
+
+    `old_rules` reads a table as it was read for the runs of earlier releases.
+    """
     wanted = [parse_wanted(src), parse_wanted(tgt)]
     if hasattr(corpus, "itertuples"):  # a DataFrame, which iterates over its header
         frame: Any = corpus
@@ -64,9 +75,15 @@ def load_corpus(
             codes.sort(key=lambda code: code == "en")
         wanted = [Wanted(src.lower(), ""), Wanted(tgt.lower(), "")]
         return hub_corpus(name, f"{REPOSITORIES[name]}:{'-'.join(codes)}", wanted)
-    if path.is_file() and not (find_aligned(path, src) and find_aligned(path, tgt)):
-        return table_corpus(path, wanted, encoding)
-    return aligned_corpus(path, (src, tgt), encoding)
+    if not path.exists() or (find_aligned(path, src) and find_aligned(path, tgt)):
+        return split_corpus(str(path), aligned_table(path, (src, tgt), encoding))
+    if path.is_dir():
+        return folder_corpus(path, wanted, (src, tgt), encoding)
+    if not path.is_file():  # each pass over the pairs opens it again
+        raise ValueError(f"{path} is a pipe or a device: save its text in a file")
+    with naming(path):
+        table = file_table(path, wanted, encoding, old_rules=old_rules)
+        return split_corpus(str(path), table)
 
 
 def list_corpus(pairs: Iterable[Pair], languages: tuple[str, str]) -> Corpus:
@@ -79,33 +96,6 @@ def list_corpus(pairs: Iterable[Pair], languages: tuple[str, str]) -> Corpus:
             case _:
                 raise ValueError(f"pair {number} is not two strings: {pair!r:.80}")
     return split_corpus("the list", Table(checked.__iter__, languages))
-
-
-def table_corpus(path: Path, wanted: list[Wanted], encoding: str) -> Corpus:
-    """Read one file that holds both languages."""
-    try:
-        return split_corpus(str(path), file_table(path, wanted, encoding))
-    except ValueError as error:
-        where = "" if str(path) in str(error) else f"{path}: "
-        raise ValueError(f"{where}{error}") from None
-
-
-def aligned_corpus(prefix: Path, languages: tuple[str, str], encoding: str) -> Corpus:
-    """Read the files PREFIX.SOURCE and PREFIX.TARGET."""
-    source, target = (find_aligned(prefix, language) for language in languages)
-    if source and target:
-        read = partial(stream_aligned, source, target, encoding)
-        layout = f"{source.name} to {target.name}"
-        return split_corpus(str(prefix), Table(read, languages, layout))
-    wanted = " and ".join(f"{prefix}.{language}" for language in languages)
-    near = sorted(p.name for p in prefix.parent.glob(f"{glob.escape(prefix.name)}.*"))
-    advice = f"give a table file, the prefix of two aligned files ({wanted}), "
-    advice += "hf:ID, espancanese, multi30k, opus_books or wmt14"
-    if near:
-        advice = (
-            f"{wanted} are needed, but there is {', '.join(near)}; see --src, --tgt"
-        )
-    raise FileNotFoundError(f"no corpus {str(prefix)!r}: {advice}")
 
 
 def toy_corpus(languages: tuple[str, str]) -> Corpus:
@@ -143,7 +133,17 @@ def hub_corpus(name: str, place: str, wanted: list[Wanted]) -> Corpus:
     for split, table in tables.items():
         readers[split] = partial(without_blanks, table.read)
         n_empty += sum(not all(pair) for pair in table.read())
-    return replace(corpus, readers=readers, n_empty=n_empty)
+    copy = Path(local_copy(repository))
+    files = tuple(copy.rglob("*")) if copy.is_dir() else ()
+    return replace(corpus, readers=readers, n_empty=n_empty, files=files)
+
+
+def local_copy(repository: str) -> str:
+    """Return the path of a named corpus under $AIAYN_DATA, or else `repository`."""
+    folder = os.environ.get("AIAYN_DATA", "")
+    copy = Path(folder, Path(repository).name).expanduser()
+    there = folder and repository in REPOSITORIES.values() and copy.is_dir()
+    return str(copy) if there else repository
 
 
 def hub_tables(
@@ -152,10 +152,7 @@ def hub_tables(
     """Return each split of a repository, read by the columns of its training split."""
     import datasets  # slow to import
 
-    folder, name = os.environ.get("AIAYN_DATA"), Path(repository).name
-    if folder and repository in REPOSITORIES.values():
-        copy = Path(folder, name).expanduser()
-        repository = str(copy) if copy.is_dir() else repository
+    repository, name = local_copy(repository), Path(repository).name
     try:
         splits = datasets.load_dataset(repository, configuration or None)
     except Exception as error:  # the library and its network client raise many kinds

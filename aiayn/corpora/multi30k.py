@@ -104,4 +104,5 @@ def multi30k_corpus(languages: tuple[str, str]) -> Corpus:
         return list(stream_aligned(source, target, "utf-8"))
 
     readers = {name: partial(read, stem) for name, stem in MULTI30K_SPLITS.items()}
-    return Corpus("multi30k", languages, readers)
+    files = tuple(filter(None, map(find_multi30k, CHECKSUMS)))
+    return Corpus("multi30k", languages, readers, files=files)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,9 @@ class Table(NamedTuple):
     read: Reader
     languages: tuple[str, str]
     layout: str = ""  # how the file was understood, for the user to check
+    files: tuple[Path, ...] = ()
+    places: tuple[int, int] | None = None  # of the two columns, in a table
+    headed: bool = True
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Corpus:
     readers: Mapping[str, Reader]
     n_empty: int = 0  # pairs left out because a side was blank
     layout: str = ""  # how its files were understood
+    files: tuple[Path, ...] = ()  # which no output may replace
 
     def describe(self) -> str:
         """Say how the corpus was read, for the user to check."""
@@ -71,7 +76,7 @@ class Corpus:
         digest, sizes = hashlib.sha256(), dict.fromkeys(SPLITS, 0)
         for name, opening in zip(SPLITS, [b"[[", b"], [", b"], ["]):
             digest.update(opening)
-            pairs = iter(self.readers[name]())
+            pairs = iter(self.readers.get(name, list)())
             while some := list(islice(pairs, 10_000)):
                 comma = ", " if sizes[name] else ""
                 digest.update((comma + json.dumps(some)[1:-1]).encode())
@@ -144,4 +149,4 @@ def split_corpus(name: str, table: Table) -> Corpus:
         readers[split] = partial(select, everything, mask)
         if split != "train":  # small, and often needed
             readers[split] = list(readers[split]()).copy
-    return Corpus(name, table.languages, readers, n_empty, table.layout)
+    return Corpus(name, table.languages, readers, n_empty, table.layout, table.files)

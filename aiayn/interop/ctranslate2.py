@@ -17,7 +17,7 @@ from aiayn.data.tokenizer import Tokenizer
 from aiayn.models.interface import OUR_IDS, limits_of, special_ids_of, uncompiled
 from aiayn.models.transformer import Transformer, TransformerConfig
 from aiayn.special_ids import END
-from aiayn.storage.files import require_empty
+from aiayn.storage.files import all_or_none, require_empty, writing
 from aiayn.storage.weights import rebuilt
 from aiayn.switches import evaluating
 
@@ -135,10 +135,10 @@ def export_ctranslate2(
     spec.config.layer_norm_epsilon = 1e-5
     spec.validate()
     spec.optimize()  # stores a tied table once
-    with TemporaryDirectory() as trial:
+    with TemporaryDirectory() as trial, writing(trial):
         spec.save(trial)
         if not engine_agrees(trial, plain, pieces):
             raise ValueError(f"{REFUSAL}the package has been edited or patched")
-    folder.mkdir(parents=True, exist_ok=True)
-    spec.save(str(folder))
-    (folder / "tokenizer.model").write_bytes(tokenizer.model_file)
+    with all_or_none(folder):
+        spec.save(str(folder))
+        (folder / "tokenizer.model").write_bytes(tokenizer.model_file)

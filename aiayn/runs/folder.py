@@ -68,6 +68,15 @@ def read_run(folder: Path) -> tuple[dict[str, Any], Settings]:
         return record, Settings(**record["settings"])
 
 
+def has_old_rules(folder: Path) -> bool:
+    """Say whether the folder's run reads its tables as earlier releases did."""
+    if not (path := folder / "run.json").exists():
+        return False
+    record = read_versioned(path)
+    with reading(path):
+        return record["corpus"].get("old_rules", True)
+
+
 def repeated_settings(
     folder: Path, preset: str, changes: dict[str, Any]
 ) -> Settings | None:

@@ -11,12 +11,14 @@ import os
 import platform
 import sys
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from aiayn.corpora.escapes import warn_of_escapes
 from aiayn.corpora.loading import CorpusSpec, load_corpus
 from aiayn.corpora.splits import Corpus
 from aiayn.data.token_file import sizes_of
@@ -26,6 +28,7 @@ from aiayn.models.interface import special_ids_of
 from aiayn.runs.folder import (
     Request,
     claim,
+    has_old_rules,
     repeated_settings,
     require_same_code,
     stored_request,
@@ -85,7 +88,9 @@ def train(
         origin = None if init is None else Origin(init)
         if origin and not (src or tgt) and origin.info.languages != UNNAMED:
             src, tgt = origin.info.languages
-        text = load_corpus(corpus, src=src, tgt=tgt, encoding=encoding)
+        old_rules = team.share(has_old_rules(folder) if team.rank == 0 else None)
+        load = partial(load_corpus, encoding=encoding, old_rules=old_rules)
+        text = load(corpus, src=src, tgt=tgt)
         usual = "toy" if text.name == "espancanese" else "quick"
         preset = preset or ("finetune" if origin else usual)
         resolved = team.share(
@@ -98,6 +103,7 @@ def train(
             "languages": text.languages,
             "columns": (src or "", tgt or ""),
             "layout": text.layout,
+            "old_rules": old_rules,
         }
         if validation is not None:
             is_table = (
@@ -105,7 +111,7 @@ def train(
             )
             if not is_table and text.languages != UNNAMED:
                 src, tgt = text.languages
-            other = load_corpus(validation, src=src, tgt=tgt, encoding=encoding)
+            other = load(validation, src=src, tgt=tgt)
             about["validation"] = Path(other.name).name
             about["seen_sha256"] = text.fingerprint() if "all" in text.readers else ""
             text = validated_on(text, other)
@@ -233,6 +239,7 @@ def lead(job: Job, *, quiet: bool) -> None:
             drop_replacements(job)
         if not quiet:
             print(f"Reading {job.corpus.describe()}", file=sys.stderr)
+        warn_of_escapes(job.corpus)
         run = set_up(job)
         brief(job.team, run)
         run.finish(describe(run, job), job.team, quiet=quiet)

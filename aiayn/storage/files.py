@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,86 @@ def write_whole(path: Path, data: bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
     try:
         with writing(path):
-            with partial.open("wb") as file:
+            partial.unlink(missing_ok=True)  # what a crash left may be a link
+            with partial.open("xb") as file:
+                if path.exists():
+                    shutil.copymode(path, partial)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+MODEL_FILES = """config.json *.safetensors tokenizer.model trained_on.npy run.json
+    metrics.jsonl checkpoint/state.pt tensorboard/events.* spiece.model tokenizer.json
+    vocab.json merges.txt model.bin *_vocabulary.json"""
+
+
+def model_files(folder: Path) -> list[Path]:
+    return [path for pattern in MODEL_FILES.split() for path in folder.glob(pattern)]
+
+
+def is_model_file(path: Path) -> bool:
+    """Say whether a path belongs to a model or a run, of ours or a published one."""
+    return any(
+        (path.parents[pattern.count("/")] / mark).exists()
+        for pattern in MODEL_FILES.split()
+        if Path(str(path).lower()).match(pattern)
+        for mark in ("config.json", "run.json")
+    )
+
+
+def check_output(name: str | os.PathLike[str], **inputs: Iterable[Path]) -> Path:
+    """Return where a user's output would go, unless it would do harm or must fail.
+
+    Files are compared by what they are, so a link or another spelling changes nothing.
+    Each keyword names some files to protect, as in `corpus=[path]`.
+    """
+    path = Path(name).expanduser()
+    real = Path(os.path.realpath(path))
+    if path.exists() and not (real.is_file() or real.is_dir()):
+        return path  # a pipe or a device, such as /dev/stdout
+    if real.is_dir() or not real.parent.is_dir():
+        raise ValueError(f"{path} must be a file in a folder that exists")
+    if is_model_file(path.absolute()) or is_model_file(real):
+        raise FileExistsError(f"{path} is one of a model's files: choose another name")
+    for kind, files in inputs.items():
+        if real.exists() and any(f.exists() and real.samefile(f) for f in files):
+            raise FileExistsError(
+                f"{path} would overwrite the {kind}: choose another name"
+            )
+    if not all(os.access(p, os.W_OK) for p in (real, real.parent) if p.exists()):
+        raise PermissionError(f"{path} or its folder is read-only: choose another")
+    return real
+
+
+def write_output(name: str | os.PathLike[str], text: str) -> None:
+    """Write a file that the user named, in UTF-8, whole or not at all."""
+    path = check_output(name)
+    with writing(os.fspath(name)):
+        if path.exists() and not path.is_file():
+            path.write_bytes(text.encode())
+        else:
+            write_whole(path, text.encode())
+
+
+@contextmanager
+def all_or_none(folder: Path) -> Iterator[None]:
+    """Make a folder if need be. If adding files to it fails, take them out again."""
+    made, before = not folder.exists(), set(folder.glob("*"))
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with writing(folder):
+            yield
+    except BaseException:
+        with suppress(OSError):
+            for path in set(folder.glob("*")) - before:
+                path.unlink()
+            if made:
+                folder.rmdir()
+        raise
 
 
 def require_empty(folder: Path) -> None:

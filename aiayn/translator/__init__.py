@@ -27,7 +27,7 @@ from aiayn.data.tokenizer import Tokenizer
 from aiayn.hardware import pick_device
 from aiayn.interop.opening import into, open_model
 from aiayn.scoring import Scores, score
-from aiayn.storage.files import require_empty
+from aiayn.storage.files import all_or_none, require_empty
 from aiayn.storage.model_folder import ModelInfo, save_model
 from aiayn.translator.held_out import pairs_to_score
 from aiayn.translator.lines import check_lines, translate_lines
@@ -78,7 +78,8 @@ class Translator:
         """
         path = Path(folder).expanduser()
         require_empty(path)
-        save_model(path, *self.parts())
+        with all_or_none(path):
+            save_model(path, *self.parts())
 
     @overload
     def translate(self, text: str, *, beam: int | None = None) -> str: ...

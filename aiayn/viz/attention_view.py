@@ -12,12 +12,12 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aiayn.checks import require_choice
+from aiayn.storage.files import write_output
 
 LAYOUT = (files("aiayn") / "viz" / "viewer.html").read_text(encoding="utf-8")
 SCRIPT = (files("aiayn") / "viz" / "viewer.js").read_text(encoding="utf-8")
@@ -101,7 +101,7 @@ class AttentionView:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the viewer as a web page."""
-        Path(path).write_text(whole_page([self._repr_html_()]), encoding="utf-8")
+        write_output(path, whole_page([self._repr_html_()]))
 
     def _repr_html_(self) -> str:
         kinds = {

@@ -12,6 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from aiayn.storage.files import all_or_none
 from aiayn.workbook.assignment import ALL_PARTS, PARTS, source_of
 
 
@@ -176,8 +177,8 @@ def write_workbook(folder: Path, *, extra: bool = False) -> list[Path]:
             raise FileExistsError(
                 f"{path} exists, so nothing was written: choose another folder"
             )
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, text in texts.items():
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
+    with all_or_none(folder):
+        for path, text in texts.items():
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
     return list(texts)

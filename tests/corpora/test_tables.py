@@ -76,6 +76,11 @@ SAVED = {
     "old_mac.tsv": plain(PAIRS).replace("\n", "\r") + "\n",
     "flat.jsonl": "\n" + json_lines(RECORDS).replace('"42"', "42"),
     "hub.jsonl": json_lines({"id": 1, "translation": record} for record in RECORDS),
+    "flat.json": json.dumps(RECORDS).replace('"42"', "42"),
+    "hub.json": "\ufeff\n"
+    + json.dumps([{"translation": r} for r in RECORDS], indent=2),
+    "rows.json": json.dumps(PAIRS, ensure_ascii=False),
+    "headed_rows.json": json.dumps([row[::-1] for row in HEADED]),
     "flat.parquet": parquet(RECORDS),
     "hub.parquet": parquet([{"translation": record} for record in RECORDS]),
 }
@@ -99,6 +104,77 @@ def test_another_encoding_is_read_only_if_it_is_named(data, encoding):
 def test_stray_quotes_stay_and_swallow_nothing(data):
     rows = [('"Go', "Los"), ("now", 'jetzt"'), ('"Hi', 'Hallo"'), ('"A" b "c"', '"')]
     assert data("a.tsv", plain(rows))[1] == rows
+
+
+LATE = ('"We are late."', '"Wir sind spät dran."')
+RUN = ('"Run," she said.', '"Lauf", sagte sie.')
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [LATE, RUN],
+        [LATE, *[PAIRS[0]] * 600, RUN],
+        [LATE, PAIRS[0]],
+        [('"Yes, sir."', '"Ja, Herr."'), ("No, sir.", "Nein, Herr.")],
+    ],
+)
+def test_marks_that_no_program_would_add_are_text(data, rows):
+    _, pairs, summary = data("a.tsv", plain(rows))
+    assert pairs == rows and "quotation marks as text" in summary
+
+
+@pytest.mark.parametrize(
+    "quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]
+)
+@pytest.mark.parametrize("rows", [[LATE, RUN, *PAIRS], PAIRS[::4]])
+def test_marks_that_a_program_added_are_removed(data, rows, quoting):
+    writer = csv.writer(text := io.StringIO(), delimiter="\t", quoting=quoting)
+    writer.writerows([("id", "en", "de"), *((n, *row) for n, row in enumerate(rows))])
+    assert data("a.tsv", text.getvalue())[1] == rows
+
+
+def test_excel_quotes_the_cells_that_hold_a_comma(data):
+    rows = [("Yes, sir.", "Jawohl."), PAIRS[0]]
+    assert data("a.txt", plain(rows).replace("Yes, sir.", '"Yes, sir."'))[1] == rows
+
+
+PRONOUNS = [("I", "Ich"), ("You", "Du"), ("It", "Es"), ("We", "Wir"), ("She", "Sie")]
+
+
+@pytest.mark.parametrize("case", [str, str.lower, str.upper])
+@pytest.mark.parametrize("header", [[], [("English word", "German word")]])
+def test_words_that_are_language_codes_are_a_pair(data, case, header):
+    rows = [tuple(map(case, row)) for row in PRONOUNS]
+    options = ["--src", "en", "--tgt", "de"]
+    assert data("a.tsv", plain(header + rows))[1] == rows
+    assert data("a.tsv", plain(header + rows), *options)[1] == rows
+    assert data("a.tsv", plain(header + rows[2:]), *options)[1] == rows[2:]
+
+
+@pytest.mark.parametrize(
+    ("top", "options"),
+    [
+        ("it\tes", ""),
+        ("IT\tES", ""),
+        ("Words\t2020\nit\tes", ""),
+        ("It\tEs", "--src it --tgt es"),
+    ],
+)
+def test_the_same_codes_can_head_a_word_list(data, top, options):
+    rows = [("Cane", "Perro"), ("Gatto", "Gato")]
+    _, pairs, summary = data("a.tsv", f"{top}\n{plain(rows)}", *options.split())
+    assert pairs == rows and "it to es" in summary
+
+
+def test_each_split_can_be_dumped_alone(data):
+    rows = [(f"Dog {n}.", f"Hund {n}.") for n in range(40)]
+    names = ["train", "dev", "test"]
+    splits = [data("a.tsv", plain(rows), "--split", name)[1] for name in names]
+    assert list(map(len, splits)) == [36, 2, 2]
+    assert sorted(sum(splits, [])) == sorted(rows)
+    status, _, error = data("a.tsv", plain(rows), "--split", "spare")
+    assert (status, error.count("\n")) == (2, 1) and "unknown split 'spare'" in error
 
 
 def test_a_quoted_cell_may_hold_a_tab_or_a_line_break(data):
@@ -157,7 +233,12 @@ def test_empty_and_long_pairs_are_counted_and_left_out(data):
         ("a.en", "One line.\nAnother.\n", "", "give the prefix"),
         ("a.tsv", "", "", "two columns"),
         ("a.tsv", "en\tde\n", "", "no pair"),
-        ("a.json", '[{"en": "a", "de": "b"}]', "", "line 1 is not one JSON object"),
+        ("a.json", '{\n"en": "a", "de": "b"}', "", "line 1 is not one JSON object"),
+        ("a.json", '[{"en": "a", "de": "b"},\n', "", "not one valid JSON array"),
+        ("a.json", '[{"en": "a", "de": "b"}, "c"]', "", "record 2 is 'c'"),
+        ("a.json", '[["a", "b"], ["c", "d", "e"]]', "", "record 2 has 3 cells"),
+        ("a.json", "[]", "", "no records"),
+        ("a.tsv", "It\tEs\nYou\tDu\n", "", "line 1 (It, Es) could be a header"),
         ("a.jsonl", '{"en": ["a"], "de": "b"}', "", "record 1 holds"),
         ("a.parquet", "text", "", "not a whole Parquet file"),
         ("a.tsv.gz", "text", "", "not a whole gzip file"),
