@@ -116,6 +116,7 @@ def source_of(name: str) -> str:
 
 
 UNWRITTEN = "Not written yet."
+SECONDS = 4  # of CPU time for a part, where a right one needs less than 1
 
 
 class Mark(NamedTuple):
@@ -123,7 +124,7 @@ class Mark(NamedTuple):
 
     passed: bool
     message: str = ""
-    slow: bool = False  # it ran out of time, and might pass with more
+    slow: bool = False  # it ran out of time
 
 
 def as_text(name: str, mark: Mark) -> str:

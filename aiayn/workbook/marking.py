@@ -10,6 +10,7 @@ import __future__
 import _thread
 import io
 import linecache
+import math
 import random
 import re
 import signal
@@ -39,13 +40,14 @@ from aiayn.exercises import difference
 from aiayn.workbook.assignment import (
     ALL_PARTS,
     PARTS,
+    SECONDS,
     UNWRITTEN,
     Mark,
     as_text,
     source_of,
 )
 from aiayn.workbook.extra import EXTRA_PROBES
-from aiayn.workbook.probes import PROBES, Probe, Wrong
+from aiayn.workbook.probes import PROBES, Probe, Wrong, require
 
 MISTAKES = tomllib.loads((files("aiayn") / "workbook/mistakes.toml").read_text("utf-8"))
 Limit = Callable[[], AbstractContextManager[Any]]  # starts a time limit
@@ -57,32 +59,43 @@ class OutOfTime(BaseException):
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Raise OutOfTime inside the block if it lasts longer than `seconds`.
+    """Raise OutOfTime inside the block once the process has used `seconds` of CPU time.
 
-    A timer interrupts it as Ctrl-C would, which works on every system.
+    Unlike the clock, CPU time does not pass while the computer does other work. Nor
+    does it pass in an endless sleep, so the thread that watches it also uses some, for
+    a fifth of the time. It interrupts as Ctrl-C would, which works on every system.
     """
-    expired = threading.Event()
+    deadline, expired, done = time.process_time() + seconds, False, threading.Event()
 
-    def interrupt() -> None:
-        expired.set()
-        if sys.platform == "win32":
-            _thread.interrupt_main()
-        else:  # a real signal also ends a sleep
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    def watch() -> None:
+        nonlocal expired
+        while not done.wait(0.008):
+            busy_until = time.process_time() + 0.002
+            while time.process_time() < busy_until:
+                pass
+            if busy_until > deadline and not expired and not done.is_set():
+                expired = True
+                if sys.platform == "win32":
+                    _thread.interrupt_main()
+                else:  # a real signal also ends a sleep
+                    main = threading.main_thread().ident or 0
+                    signal.pthread_kill(main, signal.SIGINT)
 
     def stop(*_: Any) -> None:
-        raise OutOfTime if expired.is_set() else KeyboardInterrupt
+        raise OutOfTime if expired else KeyboardInterrupt
 
-    timer = threading.Timer(seconds, interrupt)
+    watcher, threads = threading.Thread(target=watch), torch.get_num_threads()
     before = signal.signal(signal.SIGINT, stop)
+    torch.set_num_threads(1)  # on a busy computer, threads spin while they wait
     try:
-        timer.start()
         try:
+            watcher.start()
             yield
         finally:
-            timer.cancel()
-            timer.join()
+            done.set()
+            watcher.join()
     finally:
+        torch.set_num_threads(threads)
         signal.signal(signal.SIGINT, before)
 
 
@@ -108,7 +121,7 @@ def describe(error: BaseException, namespace: dict[str, Any]) -> str:
     """Say what stopped the reader's code, and on which of their lines."""
     what = f"it raised {type(error).__name__}: {' '.join(str(error).split())[:300]}"
     if isinstance(error, OutOfTime):
-        what = "it ran out of time, in an endless loop or on a very busy computer"
+        what = "it ran out of time, probably in an endless loop"
     where = ""
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
@@ -182,12 +195,20 @@ def among_right_parts(name: str, namespace: dict[str, Any]) -> Iterator[None]:
         namespace.update(theirs)
 
 
+TENSORS = (
+    "it returns tensors, and not a list of Python numbers. Use .item() or .tolist()"
+)
+
+
 def first_difference(seen: dict[str, Any], right: dict[str, Any], probe: Probe) -> str:
     """Say how what a probe saw differs from what it should have, if it does."""
     for name, expected in right.items():
         got = seen.get(name, expected)
         if isinstance(expected, bool):
             continue  # a leak, which only ever explains a wrong result
+        if isinstance(expected, list):
+            items = got if isinstance(got, list | tuple) else [got]
+            require(not any(isinstance(item, Tensor) for item in items), TENSORS)
         if found := difference(got, expected, probe.tolerance):
             return f"{name} is wrong: {found}"
         if isinstance(expected, Tensor) and got.dtype != expected.dtype:
@@ -237,9 +258,9 @@ def with_mistakes(name: str, count: int) -> Iterator[tuple[str, Any]]:
 
 
 def name_the_mistake(name: str, probe: Probe, result: Any) -> str:
-    """Name one mistake that gives this result, or two together, if it is soon found."""
-    deadline = time.thread_time() + 0.5
-    for count in (1, 2):
+    """Name one mistake that gives this result, or two, if they are soon found."""
+    for count, seconds in [(1, math.inf), (2, 0.5)]:
+        deadline = time.thread_time() + seconds
         found: list[str] = []
         for message, part in with_mistakes(name, count):
             if time.thread_time() >= deadline:
@@ -318,7 +339,7 @@ def attempt(name: str, namespace: dict[str, Any], limit: Limit) -> Mark:
 def mark(
     name: str,
     namespace: dict[str, Any],
-    limit: Limit = lambda: time_limit(5),
+    limit: Limit = lambda: time_limit(SECONDS),
     *,
     alone: bool = True,
 ) -> Mark:
@@ -349,7 +370,8 @@ def run_statement(code: str, namespace: dict[str, Any], limit: Limit) -> Mark:
             with limit():
                 exec(compile(code, namespace["__file__"], "exec", flags), namespace)
         except (Exception, SystemExit, OutOfTime) as error:
-            return Mark(False, f"Outside the parts, {describe(error, namespace)}.")
+            message = f"Outside the parts, {describe(error, namespace)}."
+            return Mark(False, message, isinstance(error, OutOfTime))
         return Mark(True, printed.remark())
 
 

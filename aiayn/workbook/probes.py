@@ -1,17 +1,21 @@
 """The probes of each part: random inputs and weights, to put to any version of it.
 
-Each axis has a size of its own, so that no two can be confused. A part's probes go from
-plain to awkward, because the first that fails is the one that is reported.
+A part's probes go from plain to awkward, because the first that fails is the one that
+is reported. Each axis has a size of its own, so that no two can be confused. But a
+probe with equal sizes may come first: there a mix-up gives numbers that identify it,
+and not an error that many mistakes share.
 """
 
 import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn, randn
+from torch.overrides import TorchFunctionMode
 
 from aiayn import one_page as page
 from aiayn.one_page import END, PAD, START, Config
@@ -43,7 +47,10 @@ def require(holds: Any, complaint: str) -> None:
 
 
 def check_layout(module: nn.Module, weights: dict[str, Tensor]) -> None:
-    """Require the parameters that `weights` names, or trained ones would not fit."""
+    """Require the parameters that `weights` names, or trained ones would not fit.
+
+    Others must be frozen, as a table of positions may be.
+    """
     found = dict(module.named_parameters(remove_duplicate=False))
     owners: dict[Tensor, str] = {}
     for name, weight in weights.items():
@@ -54,6 +61,7 @@ def check_layout(module: nn.Module, weights: dict[str, Tensor]) -> None:
         )
         shape, wanted = tuple(found[name].shape), tuple(weight.shape)
         require(shape == wanted, f"`{name}` is {shape}, but should be {wanted}")
+        require(found[name].requires_grad, f"`{name}` is frozen, but must be trained")
         first = owners.setdefault(found[name], name)
         require(
             first == name,
@@ -61,7 +69,8 @@ def check_layout(module: nn.Module, weights: dict[str, Tensor]) -> None:
             "`[layer] * n` repeats one layer",
         )
     for name, weight in found.items():
-        require(weight in owners, f"it has a parameter too many, `{name}`")
+        trained = weight.requires_grad and weight not in owners
+        require(not trained, f"it has a parameter too many, `{name}`")
 
 
 def builder(right: Any, *sizes: Any, noise: float = 0.3) -> Callable[[Any], Any]:
@@ -110,7 +119,7 @@ def observe(function: Any, arguments: dict[str, Any], real: Any) -> dict[str, An
         if isinstance(x, Tensor) and x.is_floating_point()
     }
     if isinstance(module := getattr(function, "__self__", function), nn.Module):
-        inputs |= dict(module.named_parameters())
+        inputs |= {n: p for n, p in module.named_parameters() if p.requires_grad}
     by_name = {name[:-1]: x for name, x in arguments.items() if name.endswith("=")}
     in_order = [x for name, x in arguments.items() if not name.endswith("=")]
     result = function(*in_order, **by_name)
@@ -194,6 +203,8 @@ def attention_probes() -> Iterator[Probe]:
         shapes = {"query": (5, d_k), "key": (7, d_k), "value": (7, 6)}
         return {name: 1.5 * randn(*batch, *shape) for name, shape in shapes.items()}
 
+    square = {name: randn(2, 5, 5) for name in ("query", "key", "value")}
+    yield call("no mask and equal sizes", square)
     yield call("no mask", inputs(2))
     yield call("a mask", inputs(2) | {"mask": random_mask(2, 5, 7)})
     yield call("no batch axis", inputs(d_k=9) | {"mask": random_mask(5, 7)})
@@ -215,8 +226,10 @@ def multi_head_probes() -> Iterator[Probe]:
     x, context, real = randn(2, 5, 12), randn(2, 7, 12), sentences(7, 4) != PAD
     everything = torch.ones(1, 1, 5, dtype=torch.bool)
     yield call("nothing masked", {"x": x[:1], "mask=": everything}, build)
-    inputs = {"x": x[:1], "context": context[:1], "mask=": real[:1, None]}
-    yield call("a context", inputs, build)
+    for length in (5, 7):
+        mask = real[:1, None, :length]
+        inputs = {"x": x[:1], "context": context[:1, :length], "mask=": mask}
+        yield call(f"a context of length {length}", inputs, build)
     inputs = {"x": x, "context=": context, "mask=": real[:, None]}
     redrawn = {"context=": elsewhere(context, real)}
     leak = Leak("Masked keys change the output.", redrawn)
@@ -247,10 +260,46 @@ def feed_forward_probes() -> Iterator[Probe]:
         yield call(f"x of shape {shape}", {"x": randn(shape)}, build)
 
 
-def dropping(right: Any, config: Config) -> Callable[[Any], Any]:
-    """Build a class to train with a dropout of 1, which shows where it is applied."""
-    build = builder(right, replace(config, dropout=1.0))
-    return lambda part: build(part).train()
+class SteadyDropout(TorchFunctionMode):
+    """Inside a `with` block, dropout is a fixed function, and no longer a random one.
+
+    A result then shows where dropout was applied, and how many times.
+    """
+
+    RATE = 0.37  # which nobody writes in
+
+    def __torch_function__(
+        self, func: Any, _: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func is not nn.functional.dropout or not kwargs["training"]:
+            return func(*args, **kwargs or {})
+        rate = kwargs["p"]
+        require(rate == self.RATE, f"its dropout rate is {rate}. Use config.dropout")
+        return args[0] * torch.linspace(0.2, 0.8, args[0].shape[-1])
+
+
+def with_dropout(
+    right: Any,
+    about: str,
+    arguments: dict[str, Any],
+    method: str = "__call__",
+    real: Tensor | None = None,
+) -> Probe:
+    """Make a probe that calls a class in training mode, in the config of that name."""
+    build = builder(
+        right, replace(CONFIGS[about], dropout=SteadyDropout.RATE), noise=0.15
+    )
+
+    def run(part: Any) -> dict[str, Any]:
+        module = build(part).train()
+        for name, inner in module.named_modules():
+            if name.split(".")[-1].startswith(("self_att", "cross_att", "feed_for")):
+                inner.eval()  # many Transformers have more dropout inside these
+        with SteadyDropout():
+            return observe(getattr(module, method), arguments, real)
+
+    place = "" if method == "__call__" else f"`{method}`, "
+    return Probe(f"{place}{about} and dropout on", run)
 
 
 def residual_probes() -> Iterator[Probe]:
@@ -263,7 +312,7 @@ def residual_probes() -> Iterator[Probe]:
         yield call(about, plain, build)
         with_context = plain | {"context=": randn(shape)}
         yield call(f"{about} and other inputs", with_context, build)
-        yield call(f"{about} and dropout 1", plain, dropping(page.Residual, config))
+        yield with_dropout(page.Residual, about, plain)
 
 
 def encoder_layer_probes() -> Iterator[Probe]:
@@ -273,23 +322,23 @@ def encoder_layer_probes() -> Iterator[Probe]:
         leak = Leak("Padding changes the real tokens.", {"x": elsewhere(x, real)})
         build = builder(page.EncoderLayer, config)
         yield call(about, inputs, build, real=real, leaks=[leak])
-    yield call("dropout 1", inputs, dropping(page.EncoderLayer, config), real=real)
+    yield with_dropout(page.EncoderLayer, about, inputs, real=real)
 
 
 def decoder_layer_probes() -> Iterator[Probe]:
-    early, real = torch.arange(5) < 3, sentences(7, 4) != PAD
-    past = page.causal_mask(5)[None].repeat(2, 1, 1)
-    masks = {"target_mask": past, "source_mask": real[:, None]}
-    for about, config in CONFIGS.items():
-        x, memory = randn(2, 5, config.d_model), randn(2, 7, config.d_model)
+    early, past = torch.arange(5) < 3, page.causal_mask(5)[None].repeat(2, 1, 1)
+    for length, (about, config) in product((5, 7), CONFIGS.items()):
+        real = sentences(length, 4) != PAD
+        masks = {"target_mask": past, "source_mask": real[:, None]}
+        x, memory = randn(2, 5, config.d_model), randn(2, length, config.d_model)
         inputs = {"x": x, "memory": memory} | masks
         build = builder(page.DecoderLayer, config)
         leaks = [
             Leak("It sees the future.", {"x": elsewhere(x, early)}, 3),
             Leak("It sees the source's padding.", {"memory": elsewhere(memory, real)}),
         ]
-        yield call(about, inputs, build, leaks=leaks)
-    yield call("dropout 1", inputs, dropping(page.DecoderLayer, config))
+        yield call(f"{about} and a source of {length}", inputs, build, leaks=leaks)
+    yield with_dropout(page.DecoderLayer, about, inputs)
 
 
 def first_table(part: Any) -> dict[str, Any]:
@@ -323,8 +372,8 @@ def transformer_probes() -> Iterator[Probe]:
         yield call(f"`decode` and {about}", inputs, decode, real=real, leaks=[future])
         inputs = {"source_ids": source, "target_ids": target}
         yield call(f"`forward` and {about}", inputs, build, real=real, leaks=[padding])
-    embed = method(dropping(page.Transformer, SMALL), "embed")
-    yield call("`embed` and dropout 1", {"ids": source}, embed)
+    yield with_dropout(page.Transformer, about, {"ids": source}, "embed")
+    yield with_dropout(page.Transformer, about, inputs, "forward", real)
     yield Probe("an untrained table", first_table)
 
 
@@ -384,16 +433,24 @@ def loss_probes() -> Iterator[Probe]:
 
 
 def schedule_probes() -> Iterator[Probe]:
+    def at_each_step(part: Any) -> Any:
+        return lambda steps, *sizes: tuple(part(step, *sizes) for step in steps)
+
     warmup = int(torch.randint(20, 60, ()))
-    cases = [(7, 64, warmup), (3 * warmup, 64, warmup), (1, 16, 9), (4000, 512, 4000)]
-    for step, d_model, warmup in cases:
-        about = f"step {step}, d_model {d_model} and warmup {warmup}"
-        inputs = {"step": step, "d_model": d_model, "warmup": warmup}
-        yield call(about, inputs, tolerance=1e-7)
+    # A probe asks for two steps, since several mistakes agree on either one.
+    cases = [((7, 3 * warmup), 64, warmup), ((1, 2), 16, 9), ((4000, 4001), 512, 4000)]
+    for steps, d_model, warmup in cases:
+        about = f"the steps {steps}, d_model {d_model} and warmup {warmup}"
+        inputs = {"steps": steps, "d_model": d_model, "warmup": warmup}
+        yield call(about, inputs, at_each_step, tolerance=1e-7)
 
 
 class Tables(nn.Module):
-    """A model that guesses from the last token read and the source's first."""
+    """A model that guesses from the last token read and the source's first.
+
+    One table gets tiny gradients, which show Adam's eps, and the other large ones,
+    which show clipping.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -402,13 +459,16 @@ class Tables(nn.Module):
 
     def forward(self, source_ids: Tensor, target_ids: Tensor) -> Tensor:
         require(self.training, "it leaves dropout off: call model.train() first")
-        return self.tables[0, source_ids[:, :1]] + self.tables[1, target_ids]
+        fixed, scales = self.tables.detach(), torch.tensor([1e-7, 10])[:, None, None]
+        tables = fixed + (self.tables - fixed) * scales  # the same values
+        return tables[0, source_ids[:, :1]] + tables[1, target_ids]
 
 
 def train_probes() -> Iterator[Probe]:
-    batches = [(sentences(4, 3, 2), sentences(6, 2, 4)) for _ in range(2)] * 3
+    # Adam's betas show only after many steps.
+    batches = [(sentences(4, 3, 2), sentences(6, 2, 4)) for _ in range(4)] * 8
     inputs = {"model": Tables().eval(), "batches": iter(batches), "warmup": 3}
-    yield call("six batches", inputs, torch.enable_grad())
+    yield call("32 batches", inputs, torch.enable_grad(), tolerance=2e-4)
 
 
 PROBES = {

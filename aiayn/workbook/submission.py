@@ -1,4 +1,4 @@
-"""Grade a whole file or notebook, within a fixed time, whatever its code does.
+"""Grade a whole file or notebook, in limited CPU time, whatever its code does.
 
 An interruption cannot stop a loop that catches it, a long call into C, or a crash. So
 the file runs in a second process, which is this module run as a program, and is sent
@@ -9,13 +9,11 @@ import ast
 import faulthandler
 import json
 import linecache
-import math
 import os
 import re
+import signal
 import subprocess
 import sys
-import threading
-import time
 import tokenize
 import types
 import warnings
@@ -26,12 +24,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from aiayn.workbook.assignment import ALL_PARTS, PARTS, Mark, Report, first_line
+from aiayn.workbook.assignment import (
+    ALL_PARTS,
+    PARTS,
+    SECONDS,
+    Mark,
+    Report,
+    first_line,
+)
 from aiayn.workbook.blank import REGISTER
 
-TURN, BUDGET = 0.3, 14  # seconds for a part's first turn, and for the whole file
 DIED = Mark(False, "It crashed Python, or was in an endless loop that ignored Ctrl-C.")
-LATE = Mark(False, "It was not marked, because other code used up the time. Try again.")
 
 
 def read_source(path: Path) -> str:
@@ -47,13 +50,13 @@ def read_source(path: Path) -> str:
             "".join(cell["source"])
             for cell in json.loads(text)["cells"]
             if cell["cell_type"] == "code"
-            and not {"setup", "reward"} & set(cell["metadata"].get("tags", []))
+            and "reward" not in cell["metadata"].get("tags", [])
         )
     except (SyntaxError, ValueError, KeyError, TypeError) as error:
         raise ValueError(
             f"{path} is neither Python in UTF-8 nor a notebook: {error}"
         ) from None
-    return re.sub(r'^( *)([%!]+\w|check\(").*', r"\1pass", code, flags=re.MULTILINE)
+    return re.sub(r"(?m)^( *)([%!]+\w|check\([\"']).*", r"\1pass", code)
 
 
 class Statement(NamedTuple):
@@ -100,51 +103,48 @@ def statements(source: str) -> list[Statement]:
 class Worker:
     """A second process that holds the reader's file, and is replaced if it dies.
 
-    Its replacement first repeats the statements that had worked. The clock starts once
-    PyTorch has loaded, and when it runs out nothing more is asked.
+    Its replacement first repeats the statements that had worked. It limits its own
+    time, so we wait for each reply however slowly a busy computer gives it.
     """
 
-    def __init__(self, path: Path, source: str, seconds: float) -> None:
-        self.deadline = math.inf
+    def __init__(self, path: Path, source: str) -> None:
+        self.overruns = 0
         self.history: list[dict[str, Any]] = [
             {"path": str(path.absolute()), "source": source}
         ]
         if self.start() == DIED:
             self.close()
             raise OSError("the grader's process could not start")
-        self.deadline = time.monotonic() + seconds
 
     def start(self) -> Mark:
+        # One thread, because on a busy computer several spin while they wait.
+        settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
         self.process: Any = subprocess.Popen(
             [sys.executable, "-Pm", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | settings,
         )
         return [self.exchange(request) for request in self.history][-1]
 
-    def left(self) -> float:
-        return self.deadline - time.monotonic()
-
     def exchange(self, request: dict[str, Any]) -> Mark:
-        timer = threading.Timer(min(self.left(), 600), self.process.kill)
-        timer.start()
         try:
             self.process.stdin.write(json.dumps(request).encode() + b"\n")
             self.process.stdin.flush()
             return Mark(*json.loads(self.process.stdout.readline()))
         except (OSError, ValueError):
             self.close()
-            return DIED if self.left() > 0 else LATE
-        finally:
-            timer.cancel()
+            return DIED
 
     def ask(self, **request: Any) -> Mark:
-        if self.left() <= 0:
-            return LATE
         if self.process.poll() is not None:
             self.start()
+        # After two overruns turns are shorter, so that a file full of endless loops is
+        # soon done. Only the whole model needs more than a small part of one.
+        in_full = self.overruns < 2 or request.get("name") == "Transformer"
+        request["seconds"] = SECONDS if in_full else SECONDS / 4
         reply = self.exchange(request)
+        self.overruns += reply.slow or reply == DIED
         if reply.passed and "code" in request:
             self.history.append(request)
         return reply
@@ -156,14 +156,11 @@ class Worker:
 
 def load(worker: Worker, source: str, names: list[str]) -> Report:
     """Run the file's statements, and report those that fail or print."""
-    # Imports may be slow, so statements get long turns for the first 3 seconds.
-    report, patience = Report({}, []), worker.left() - 3
+    report = Report({}, [])
     for piece in statements(source):
-        if piece.error:
-            found = Mark(False, piece.error)
-        else:
-            seconds = 3 if worker.left() > patience else TURN
-            found = worker.ask(code=piece.code, seconds=seconds)
+        found = Mark(False, piece.error) if piece.error else worker.ask(code=piece.code)
+        if piece.name in ALL_PARTS and piece.name not in names:
+            report.notes.append(f"`{piece.name}` was not marked. Add --extra for that.")
         if piece.name in names and not found.passed:
             report.marks[piece.name] = found
         elif found.message:
@@ -176,50 +173,50 @@ def load(worker: Worker, source: str, names: list[str]) -> Report:
 def grade(path: Path, *, extra: bool = False) -> Report:
     """Mark every part of the workbook in `path`, a Python file or a notebook.
 
-    Each part first gets a short turn, so that even a file full of endless loops is done
-    in time. Those that needed longer then share what is left. Last, the model is marked
-    with the reader's own parts inside it, which is how the reward will run it.
+    Last, the model is marked with the reader's own parts inside it, which is how the
+    reward will run it.
     """
     source, names = read_source(path), list(ALL_PARTS if extra else PARTS)
-    with closing(Worker(path, source, BUDGET)) as worker:
+    with closing(Worker(path, source)) as worker:
         marks, notes = load(worker, source, names)
         for name in names:
             if name not in marks:
-                marks[name] = worker.ask(name=name, seconds=TURN, alone=True)
-        slow = [name for name in names if marks[name].slow]
-        for place, name in enumerate(slow):
-            seconds = min(4, (worker.left() - 2) / (len(slow) - place))
-            if seconds > TURN:
-                found = worker.ask(name=name, seconds=seconds, alone=True)
-                marks[name] = marks[name] if found == LATE else found
+                marks[name] = worker.ask(name=name, alone=True)
         if all(marks[name].passed for name in PARTS):
-            whole = worker.ask(name="Transformer", seconds=3, alone=False)
-            if not (whole.passed or whole.slow or whole == LATE):  # slow is not wrong
+            whole = worker.ask(name="Transformer", alone=False)
+            if not (whole.passed or whole.slow):  # slow is not wrong
                 opening = "Each part is right by itself, but together they fail."
                 marks["Transformer"] = Mark(False, f"{opening}\n{whole.message}")
     return Report({name: marks[name] for name in names}, notes)
 
 
+def end_process_after(seconds: float) -> None:
+    """Set a limit on CPU time that needs no help from Python, or lift it with 0."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:  # Windows has no such timer, so allow far longer by the clock
+        faulthandler.dump_traceback_later(60 + 10 * seconds, exit=True, file=2)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def serve() -> None:
     """Answer each line of JSON on standard input with a mark on standard output."""
-    import torch  # only the second process needs it
-
+    # Only the second process needs PyTorch, which this loads.
     from aiayn.workbook.marking import mark, run_statement, time_limit
 
     @contextmanager
     def hard_limit(seconds: float) -> Iterator[None]:
-        # If the interruption fails, this timer ends the process without Python's help.
-        faulthandler.dump_traceback_later(seconds + 0.5, exit=True, file=2)
+        end_process_after(seconds + 0.5)  # in case the interruption fails
         try:
             with time_limit(seconds):
                 yield
         finally:
-            faulthandler.cancel_dump_traceback_later()
+            end_process_after(0)
 
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     for stream in (0, 1, 2):  # the reader's code gets none of the three
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-    torch.set_num_threads(1)
     sys.modules["submission"] = types.ModuleType("submission")
     namespace = vars(sys.modules["submission"])
     for request in map(json.loads, requests):

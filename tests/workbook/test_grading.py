@@ -119,13 +119,7 @@ def test_a_file_that_cannot_be_read_is_a_mistake(tmp_path, capsys, content):
     assert not out and "work.ipynb" in err and err.count("\n") == 1
 
 
-@pytest.fixture
-def patient(monkeypatch):
-    """A busy test machine must not run out of time."""
-    monkeypatch.setattr(submission, "BUDGET", 120)
-
-
-def test_each_kind_of_trouble_costs_only_its_own_part(tmp_path, capsys, patient):
+def test_each_kind_of_trouble_costs_only_its_own_part(tmp_path, capsys):
     parts = answers("with_einsum") | {
         "softmax": "def softmax(scores)\n    return scores",
         "shift_right": "def shift_right(labels):\n    while True: print('again')",
@@ -147,7 +141,7 @@ def test_each_kind_of_trouble_costs_only_its_own_part(tmp_path, capsys, patient)
     line = text.split("\n").index("def softmax(scores)") + 1
     said = {
         "softmax": f"Line {line} has a syntax error",
-        "shift_right": "very busy computer (line",
+        "shift_right": "endless loop (line",
         "padding_mask": "IndexError",
         "causal_mask": "crashed",
         "positional_encoding": "EOFError",
@@ -165,7 +159,49 @@ def test_each_kind_of_trouble_costs_only_its_own_part(tmp_path, capsys, patient)
     assert "printed: {" in report["notes"][0] and "ZeroDivision" in report["notes"][1]
 
 
-def test_parts_that_are_right_only_by_themselves_do_not_pass(tmp_path, capsys, patient):
+PAUSED = """\
+import os, subprocess, time, torch
+
+def causal_mask(length):
+    if length == 1:  # as on a busy computer, the clock runs while this process cannot
+        me = os.getpid()
+        subprocess.run(f"kill -STOP {me}; sleep 2; kill -CONT {me}", shell=True)
+    return torch.ones(length, length).tril() > 0
+
+def padding_mask(ids):
+    while True:
+        try:
+            time.sleep(1e6)
+        except BaseException:
+            pass
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot pause a process")
+def test_only_cpu_time_counts_but_a_sleep_still_ends(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(submission, "SECONDS", 0.5)
+    (tmp_path / "mine.py").write_text(PAUSED)
+    _, report = graded(capsys, tmp_path / "mine.py")
+    assert report["parts"]["causal_mask"]["passed"]
+    assert "endless loop" in failures(report)["padding_mask"]
+
+
+def test_a_notebooks_first_cell_runs_and_unmarked_parts_are_named(tmp_path, capsys):
+    notebook = json.loads(blank.blank_notebook(True))
+    code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    code[0]["source"] += "\nfrom torch import ne"
+    answer = {"padding_mask": "def padding_mask(ids): return ne(ids, PAD)[:, None]"}
+    for cell in code:
+        cell["source"] = filled(cell["source"], answer)
+    (tmp_path / "mine.ipynb").write_text(json.dumps(notebook))
+    _, report = graded(capsys, tmp_path / "mine.ipynb")
+    assert report["parts"]["padding_mask"]["passed"] and report["total"] == 17
+    assert report["notes"] == [
+        f"`{name}` was not marked. Add --extra for that." for name in EXTRA_PARTS
+    ]
+
+
+def test_parts_that_are_right_only_by_themselves_do_not_pass(tmp_path, capsys):
     parts = answers("with_einsum")
     parts["padding_mask"] = parts["padding_mask"].replace("ids", "tokens")
     parts["Transformer"] = parts["Transformer"].replace(
@@ -177,7 +213,7 @@ def test_parts_that_are_right_only_by_themselves_do_not_pass(tmp_path, capsys, p
     assert "together they fail" in failures(report)["Transformer"]
 
 
-def test_a_finished_notebook_can_be_handed_in(tmp_path, capsys, patient):
+def test_a_finished_notebook_can_be_handed_in(tmp_path, capsys):
     notebook = json.loads(blank.blank_notebook(True))
     parts = answers("with_einsum", "with_loops", "extra")
     for cell in notebook["cells"]:

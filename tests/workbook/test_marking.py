@@ -10,7 +10,7 @@ import torch
 
 from aiayn import one_page
 from aiayn.workbook.assignment import EXTRA_PARTS, PARTS, UNWRITTEN, source_of
-from aiayn.workbook.marking import MISTAKES, check, mark
+from aiayn.workbook.marking import MISTAKES, check, mark, time_limit
 
 ANSWERS = {
     path.stem: path.read_text() for path in Path(__file__).parent.glob("answers/*.py")
@@ -80,6 +80,8 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
     ],
     "shift_right": [
         ("labels.roll(1, dims=1)", "labels.clone()", "not shifted"),
+        ("labels.roll(1,", "labels.roll(-1,", "to the left"),
+        ("shifted[:, 0] = START", "return F.pad(labels[:, 1:], (0, 1))", "to the left"),
         ("shifted[:, 0] = START", "return labels", "not shifted"),
         ("shifted[:, 0] = START", "pass", "must be START"),
         ("shifted.masked_fill(", "shifted.float().masked_fill(", "dtype"),
@@ -93,6 +95,8 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
         (HIDE, LATE, "too late"),
         ("torch.where(mask, s, -1e9)", "s * mask", "score of 0"),
         ("torch.where(mask, s, -1e9)", "s", "mask is ignored"),
+        ("p, value), p", "p, key), p", "key and the value are mixed up"),
+        ('", query, key)', '", key, query)', "query and the key are swapped"),
         ("p, value), p", "p, value)", "weights too"),
     ],
     "padding_mask": [
@@ -111,6 +115,9 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
         ("out.permute(0, 2, 1, 3)", "out", "joined without a transpose"),
         ("return self.output(", "return (", "`output` map is left out"),
         ("self.value(c)", "self.value(x)", "from the context"),
+        ("(q, k, v, mask)", "(q, v, k, mask)", "are swapped"),
+        ("self.key(c), self.value(c)", "self.value(c), self.key(c)", "are swapped"),
+        ("(q, k, v, mask)", "(k, q, v, mask)", "are swapped"),
         ("(q, k, v, mask)", "(q, k, v)", "mask is ignored"),
         ("mask = mask[:, None]", "pass", "axis for the heads"),
         ("mask.dim() == 3", "True", "suits only a mask of three axes"),
@@ -125,6 +132,14 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
             "alternate",
         ),
         ("(0, d_model, 2)", "(d_model // 2)", "exponent"),
+        ("(0, d_model, 2)", "(0, d_model, 2) * 2", "exponent is doubled"),
+        (
+            "return table",
+            "j = torch.arange(d_model)\n"
+            "    a = torch.arange(length)[:, None] / 1e4 ** (2 * j / d_model)\n"
+            "    return torch.where(j % 2 == 0, a.sin(), a.cos())",
+            "exponent is doubled",
+        ),
         ("return table", "return table[None]", "shape is (1, 5, 8)"),
     ],
     "LayerNorm": [
@@ -138,6 +153,7 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
         ("* torch.rsqrt(var + 1e-5)", "/ (var + 1e-5)", "square root of the variance"),
         ("self.bias + ", "", "bias is not applied"),
         ("nn.Parameter(torch.ones(d_model))", "torch.ones(d_model)", "no parameter"),
+        ("torch.ones(d_model)", "torch.ones(d_model), False", "`weight` is frozen"),
         ("torch.ones(d_model)", "torch.randn(d_model)", "first weight and bias"),
     ],
     "Residual": [
@@ -146,6 +162,9 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
         ("(y) + x", "(y) + (self.norm(x) if self.pre else x)", "as it came in"),
         ("else x, **inputs)", "else x)", "not handed"),
         ("self.dropout(y) + x", "self.dropout(y + x)", "before the addition"),
+        ("nn.Dropout(config.dropout)", "nn.Dropout(0.1)", "0.1. Use config.dropout"),
+        ("nn.Dropout(config.dropout)", "nn.Dropout()", "0.5. Use config.dropout"),
+        ("self.dropout(y)", "self.dropout(self.dropout(y))", "dropout on"),
         ("self.dropout(y)", "F.dropout(y, self.dropout.p)", "new result each time"),
     ],
     "FeedForward": [
@@ -157,6 +176,8 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
         (FEED, "self.feed_forward(a)", "around `feed_forward` is missing"),
         (FEED, f"a + {FEED}", "added twice"),
         ("forward(a, self", "forward(x, self", "attention's result"),
+        ("around_self_attention(x", "around_feed_forward(x", "its own norm"),
+        (FEED, FEED.replace("(a", "(F.dropout(a, 0.1, self.training)"), "rate is 0.1"),
         ("mask=m)", "mask=torch.ones_like(m))", "mask does not reach"),
         ("y, y, mask=m)", "y, x, mask=m)", "Pre-LN"),
         (" = Residual(c), Residual(c)", " = [Residual(c)] * 2", "needs its own"),
@@ -167,6 +188,9 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
         ("mask=target_mask", "mask=target_mask.mT", "sees the future"),
         ("mask=source_mask", "mask=torch.ones_like(source_mask)", "sees padding"),
         ("mask=source_mask", "mask=target_mask", "mixed up"),
+        ("around_cross_attention(a", "around_self_attention(a", "its own norm"),
+        ("around_feed_forward(b", "around_cross_attention(b", "its own norm"),
+        ("(y, memory, mask", "(memory, y, mask", "queries come from x"),
         ("(y, memory, mask", "(y, mask", "memory as its context"),
         ("(a, look_across)", "(a, self.cross_attention, memory)", "by name"),
         ("(a, look_across)", "(a, self.cross_attention, memory=memory)", "by name"),
@@ -188,6 +212,11 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
         ("self.head.weight = self.embedding.weight", "pass", "too many, `head.weight`"),
         ("data /= math.sqrt(c.d_model)", "data *= 1", "standard deviation"),
         ("nn.ModuleList(Enc", "list(Enc", "nn.ModuleLists"),
+        ("self.embed(target_ids)", "self.dropout(self.embed(target_ids))", "twice"),
+        ("self.embed(source_ids)", "self.dropout(self.embed(source_ids))", "twice"),
+        ("self.decoder_norm(h)", "self.dropout(self.decoder_norm(h))", "dropout on"),
+        ("nn.Dropout(c.dropout)", "nn.Dropout(0.1)", "Use config.dropout"),
+        ("self.decoder_norm(h)", "self.encoder_norm(h)", "wrong norm"),
         ("self.dropout(tokens", "(tokens", "Dropout belongs"),
     ],
     "greedy_search": [
@@ -195,12 +224,24 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
         (" if token != END]", "]", "Leave END out"),
         ("<= max_length", "< max_length", "at most `max_length`"),
         ("[:, -1].argmax", "[:, 0].argmax", "last position"),
+        ("ids[0, 1:].tolist()", "ids[0, 1:]", "returns tensors"),
+        (
+            "return [token",
+            "return ids[0, 1:][ids[0, 1:] != END]  # ",
+            "returns tensors",
+        ),
         ("model.eval()", "pass", "dropout on"),
         ("ids.size(1) <= max_length and ids[0, -1] != END", "True", "never stops"),
     ],
     "smoothed_loss": [
         (" * labels.ne(PAD)", "", "Padding is counted"),
         ("(PAD)).sum()", "(PAD)).sum() / labels.ne(PAD).sum()", "not the mean"),
+        ("smoothing / vocab", "smoothing / (vocab - 1)", "over all tokens"),
+        (
+            "(1 - smoothing) + smoothing / vocab",
+            "(1 - smoothing * vocab / (vocab - 1)) + smoothing / (vocab - 1)",
+            "over all tokens",
+        ),
         ("each = -torch", "each = torch", "sign"),
         (" * (1 - smoothing) + smoothing / vocab", ".float()", "smoothing is left out"),
         ("F.log_softmax(logits, -1)", "logits.softmax(-1).log()", "log(0)"),
@@ -212,6 +253,17 @@ WRONG = {  # for each part: the right text, the wrong text, and what must be sai
     ],
     "train": [
         ("model(source, shift_right(labels))", "model(source, labels)", "not shifted"),
+        ("(0.9, 0.98), 1e-9", "eps=1e-9", "betas (0.9, 0.98), which"),
+        ("(0.9, 0.98), 1e-9", "(0.9, 0.98)", "have eps 1e-9"),
+        (", (0.9, 0.98), 1e-9", "", "betas (0.9, 0.98) and eps"),
+        ("optim.Adam(", "optim.AdamW(", "weight decay"),
+        (
+            "adam.step()",
+            "nn.utils.clip_grad_norm_(model.parameters(), 1); adam.step()",
+            "clipped",
+        ),
+        ("mean.item()", "mean", "returns tensors"),
+        ("mean.item()", "mean.detach()", "returns tensors"),
         ("adam.zero_grad()", "pass", "pile up"),
         ("done + 1", "done + 2", "count from 1"),
         ("labels.count_nonzero()", "labels.numel()", "not PAD"),
@@ -278,6 +330,68 @@ def test_a_wrong_answer_is_told_its_mistake(name, right, wrong, said):
     style = "with_einsum" if name in PARTS else "extra"
     found = marked(name, edited(style, right, wrong))
     assert not found.passed and said in found.message, found.message
+    assert "Or else" not in found.message
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", PARTS)
+def test_no_known_mistake_passes_or_is_taken_for_another(name):
+    for message, edits in MISTAKES[name].items():
+        for right, wrong in ((r, w) for r in edits for w in edits[r]):
+            source = source_of(name).replace(right, wrong)
+            said = marked(name, f"{ANSWERS['one_page']}\n{source}").message
+            assert said.startswith((message, "It calls")), (wrong, said)
+            assert "Or else" not in said
+
+
+POSITIONS = "positional_encoding(*tokens.shape[1:])"
+TABLE = "        self.head = "
+ALSO_RIGHT = {
+    "a frozen table of positions": {
+        TABLE: "        table = positional_encoding(99, c.d_model)\n"
+        f"        self.table = nn.Parameter(table, requires_grad=False)\n{TABLE}",
+        POSITIONS: "self.table[: ids.shape[1]]",
+    },
+    "a frozen embedding of positions": {
+        TABLE: "        table = positional_encoding(99, c.d_model)\n"
+        f"        self.table = nn.Embedding.from_pretrained(table)\n{TABLE}",
+        POSITIONS: "self.table(torch.arange(ids.shape[1]))",
+    },
+    "dropout as a function": {
+        "self.dropout(y)": "F.dropout(y, self.dropout.p, self.training)"
+    },
+    "more dropout inside a sub-layer": {
+        "self.narrow, self": "self.drop = nn.Dropout(0.1); self.narrow, self",
+        "self.narrow(hidden)": "self.narrow(self.drop(hidden))",
+    },
+}
+
+
+@pytest.mark.parametrize("edits", ALSO_RIGHT.values(), ids=ALSO_RIGHT)
+def test_a_model_may_be_built_in_other_ways(edits):
+    source = ANSWERS["with_einsum"]
+    for old, new in edits.items():
+        assert old in source
+        source = source.replace(old, new)
+    assert marked("Transformer", source, alone=False) == (True, "", False)
+
+
+def test_adam_may_be_fused():
+    source = edited("with_einsum", "1e-9)", "1e-9, fused=True)")
+    assert marked("train", source).passed
+
+
+MASK = "def causal_mask(n):\n    {}\n    return torch.ones(n, n).tril() > 0"
+
+
+@pytest.mark.parametrize(
+    "body", ["while True: pass", "time.sleep(1e6)", "while True: time.sleep(0.001)"]
+)
+def test_an_endless_loop_or_sleep_ends(body):
+    namespace = run("import time\n" + MASK.format(body))
+    found = mark("causal_mask", namespace, lambda: time_limit(0.05))
+    assert found.slow and not found.passed
 
 
 def test_two_mistakes_at_once_are_both_named():
