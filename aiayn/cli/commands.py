@@ -153,7 +153,7 @@ def run_evaluate(args: Namespace) -> None:
     report |= {"model": args.model or DEFAULT_MODEL, "split": split, "beam": beam}
     print(json.dumps(report) if args.json else scores_table(report))
     if args.report:
-        summary = f"{Path(corpus.name).name}\n{scores_table(report)}"
+        summary = f"Corpus: {Path(corpus.name).name}\n{scores_table(report)}"
         write_output(args.report, report_page(summary, sources, references, outputs))
 
 

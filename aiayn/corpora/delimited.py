@@ -209,8 +209,8 @@ def wide_rows(rows: list[Row]) -> list[int]:
 def is_word_pair(rows: list[Row], place: int, wanted: Sequence[Wanted]) -> bool:
     """Say whether a row that looks like a header is only an entry in a list of words.
 
-    What the user asked for decides. Failing that, a row below another entry is an
-    entry too, and the first row of a list could be either.
+    What the user asked for decides. Failing that, it is an entry if it follows one
+    directly, or follows two. Any other could be either.
     """
     number, row = rows[place]
     codes = [cell for cell in row if meaning(cell)]
@@ -219,7 +219,9 @@ def is_word_pair(rows: list[Row], place: int, wanted: Sequence[Wanted]) -> bool:
         return False
     if asked := {meaning(w.language) or meaning(w.column) for w in wanted} - {""}:
         return not asked <= set(map(meaning, codes))
-    if place > wide_rows(rows)[0] and rows[place - 1][0] == number - 1:
+    above = [rows[i] for i in wide_rows(rows) if i < place]
+    entries = [n for n, cells in above if all(map(is_words, filter(None, cells)))]
+    if len(entries) > 1 or number - 1 in entries:
         return True
     raise ValueError(
         f"line {number} ({', '.join(codes)}) could be a header or a pair: name the "
@@ -325,7 +327,8 @@ def delimited_table(
             yield cells[source], cells[target]
 
     marks_stay = False
-    if separator == "\t" and not old_rules and any('"' in line for line in lines()):
+    marked = (cell for line in lines() if '"' in line for cell in line.split("\t"))
+    if separator == "\t" and not old_rules and any(unquote(c) != c for c in marked):
         pairs = (p for p in read(quoted=False) if not re.search("[\t\n]", "".join(p)))
         marks_stay = is_quoted(chain.from_iterable(pairs)) is False
     layout = [

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from aiayn.corpora.columns import Wanted, choose_columns
-from aiayn.corpora.delimited import delimited_table, is_header
+from aiayn.corpora.delimited import delimited_table, headed_layout
 from aiayn.corpora.splits import Pair, Table
 
 Records = Callable[[], Iterable[dict[str, Any]]]  # each call starts at the first row
@@ -160,14 +160,17 @@ def json_array(path: Path, encoding: str, wanted: Sequence[Wanted]) -> Records:
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not one valid JSON array ({error})") from None
     if items and all(isinstance(item, list) for item in items):
-        top = [as_cell(value) for value in items[0]]
-        names = items.pop(0) if is_header(top, wanted) else range(len(top))
-        for number, row in enumerate(items, start=1):
-            if len(row) != len(top):
+        top = [(n, list(map(as_cell, row))) for n, row in enumerate(items[:50], 1)]
+        header = headed_layout("", top, wanted, 2, old_rules=False)
+        names = header.names if header else list(map(str, range(len(items[0]))))
+        start = header.start if header else 1
+        for number, row in enumerate(items[start - 1 :], start):
+            if len(row) != len(set(names)):
                 raise ValueError(
-                    f"record {number} has {len(row)} cells, not {len(top)}"
+                    f"record {number} has {len(row)} cells, but there are "
+                    f"{len(set(names))} different columns"
                 )
-        return [dict(zip(map(str, names), row)) for row in items].copy
+        return [dict(zip(names, row)) for row in items[start - 1 :]].copy
     for number, item in enumerate(items, start=1):
         if not isinstance(item, dict):
             raise ValueError(

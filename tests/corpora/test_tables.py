@@ -148,6 +148,7 @@ def test_words_that_are_language_codes_are_a_pair(data, case, header):
     rows = [tuple(map(case, row)) for row in PRONOUNS]
     options = ["--src", "en", "--tgt", "de"]
     assert data("a.tsv", plain(header + rows))[1] == rows
+    assert data("a.tsv", plain(header + rows).replace("\n", "\n\n"))[1] == rows
     assert data("a.tsv", plain(header + rows), *options)[1] == rows
     assert data("a.tsv", plain(header + rows[2:]), *options)[1] == rows[2:]
 
@@ -237,6 +238,7 @@ def test_empty_and_long_pairs_are_counted_and_left_out(data):
         ("a.json", '[{"en": "a", "de": "b"},\n', "", "not one valid JSON array"),
         ("a.json", '[{"en": "a", "de": "b"}, "c"]', "", "record 2 is 'c'"),
         ("a.json", '[["a", "b"], ["c", "d", "e"]]', "", "record 2 has 3 cells"),
+        ("a.json", '[["It", "Es"], ["We", "Wir"]]', "", "could be a header or a pair"),
         ("a.json", "[]", "", "no records"),
         ("a.tsv", "It\tEs\nYou\tDu\n", "", "line 1 (It, Es) could be a header"),
         ("a.jsonl", '{"en": ["a"], "de": "b"}', "", "record 1 holds"),
