@@ -41,7 +41,7 @@ def test_arguments_files_and_standard_input_give_the_same_lines(run, tmp_path):
 
 
 def test_a_doubtful_line_is_written_and_warned_about(run):
-    status, out, err = run("translate --model toy", SOURCE, f"{SOURCE} " * 5)
+    status, out, err = run("translate --model toy", SOURCE, "el 犬 wa odotta")
     assert (status, out.count("\n"), err.count("\n")) == (0, 2, 1)
     assert err.startswith("aiayn: warning: line 2")
 
@@ -92,7 +92,7 @@ def test_check_prints_each_stage(run):
         ("translate --model toy --input absent.txt", "absent.txt: No such file"),
         ("translate --model toy --input latin.txt", "--encoding"),
         ("translate --model toy --input latin.txt --encoding runes", "'runes'"),
-        ("translate --model toy --input long.txt", "line 2 has 3000 tokens"),
+        ("translate --model toy --input long.txt", "line 2 has 3,000,000 characters"),
         ("translate --model toy --input long.txt hello", "not both"),
         ("translate --model toy --attention run hello", "FILE.html"),
         ("translate --model toy --attention run/a.html el", "No such file"),
@@ -103,7 +103,7 @@ def test_check_prints_each_stage(run):
 )
 def test_a_mistake_gets_one_line_and_status_2(run, tmp_path, words, cause):
     (tmp_path / "latin.txt").write_bytes("läuft".encode("cp1252"))
-    (tmp_path / "long.txt").write_text("el\n" + "el " * 3000)
+    (tmp_path / "long.txt").write_text("el\n" + "el " * 10**6)
     (tmp_path / "damaged").mkdir()
     (tmp_path / "damaged/config.json").write_text("{")
     status, out, err = run(words)

@@ -10,7 +10,6 @@ import aiayn
 from aiayn.cli import main
 from aiayn.data.espancanese import make_pairs
 from aiayn.runs.log import read_metrics
-from aiayn.translator.lines import Sentence, join_lines
 from helpers import SMALL_RUN, write_aligned
 
 PAIRS = make_pairs("test")[:40]
@@ -89,11 +88,6 @@ def test_chinese_is_validated_and_scored_by_its_characters(run, monkeypatch):
     assert "100.00" in out and "tok:zh" in out and "WER   does not apply" in out
     scores = json.loads(run("evaluate dogs --model run --tokenize 13a --json")[1])
     assert (scores["bleu"], scores["bleu_interval"], scores["wer"]) == (0, [0, 0], None)
-
-
-def test_chinese_sentences_share_a_line_without_a_space():
-    sentences = [Sentence(0, "", text, [], None) for text in ("狗在跑。", "猫在睡。")]
-    assert join_lines(sentences, 2) == ["狗在跑。猫在睡。", ""]
 
 
 def test_a_run_on_a_file_that_is_now_read_differently_says_so(run):

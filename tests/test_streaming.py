@@ -61,10 +61,10 @@ def test_ctrl_c_keeps_the_lines_that_were_done_and_a_terminal_sees_progress(tmp_
 
 
 def test_a_late_line_over_the_limit_stops_a_pipe_before_any_output():
-    text = f"{SOURCE}\n" * 20_000 + "el " * 2001
+    text = f"{SOURCE}\n" * 20_000 + "el " * 10**6
     result = subprocess.run(COMMAND, input=text, **PIPES)
     assert (result.returncode, result.stdout) == (2, "")
-    assert "line 20001 has 2001 tokens" in result.stderr
+    assert "line 20001 has 3,000,000 characters" in result.stderr
 
 
 def test_lines_keep_their_numbers_from_one_portion_to_the_next(capsys):

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from aiayn import Translator
 from aiayn.data.espancanese import EXAMPLE, make_pairs
 from aiayn.data.tokenizer import tidy
-from aiayn.translator.lines import LINE_LIMIT, split_sentences
+from aiayn.translator.clauses import split_sentences
+from aiayn.translator.lines import LINE_LIMIT, trace_lines
 from helpers import small_model
 
 SOURCE, TARGET = EXAMPLE
@@ -29,15 +30,15 @@ def test_a_list_gives_a_list_and_a_string_a_string(toy):
 @pytest.mark.filterwarnings("ignore:line")
 def test_every_sentence_on_a_line_is_translated(toy):
     sentences = ["A dog runs.", "A woman sings.", "Two men cook."]
-    assert split_sentences(" ".join(sentences), "en") == sentences
+    cut = split_sentences(" ".join(sentences), "en")
+    assert cut == ["A dog runs. ", "A woman sings. ", "Two men cook."]
     assert split_sentences("Dr. Lee pays 3.50 now.", "en") == ["Dr. Lee pays 3.50 now."]
     assert toy.translate(" ".join(sentences)) == " ".join(toy.translate(sentences))
 
 
 @given(st.text(st.sampled_from("aZ .!?\"'()\n…。3-")) | st.text())
 def test_splitting_loses_no_character(line):
-    kept = "".join(split_sentences(line, "en"))
-    assert sorted(kept.replace(" ", "")) == sorted(tidy(line).replace(" ", ""))
+    assert "".join(split_sentences(line, "en")) == tidy(line)
 
 
 @pytest.mark.filterwarnings("ignore:line")
@@ -49,9 +50,12 @@ def test_any_lines_give_as_many_single_lines(toy, lines):
     assert all(len(output.splitlines()) <= 1 for output in outputs)
 
 
-def test_a_run_on_line_gets_a_warning_with_its_number(toy):
-    with pytest.warns(UserWarning, match="line 2 .* may be incomplete"):
-        toy.translate([SOURCE, " ".join([SOURCE] * 5)])
+def test_a_run_on_line_is_cut_to_what_the_model_trained_on(toy):
+    [(output, [sentence])] = trace_lines([" ".join([SOURCE] * 5)], *toy.parts())
+    assert (
+        max(len(source) for source, _ in sentence.searches) <= toy.info.longest_source
+    )
+    assert len(output.split()) >= 4 * len(TARGET.split())
 
 
 def test_a_translation_shorter_than_those_in_training_gets_a_warning(toy):
@@ -69,20 +73,20 @@ def test_reaching_the_length_limit_gets_a_warning(toy):
 
 
 def test_the_line_limit_is_exact_and_names_the_line(toy):
-    assert LINE_LIMIT >= 1000
-    with pytest.warns(UserWarning, match="line 1"):
-        assert toy.translate("el " * LINE_LIMIT, beam=1)
-    with pytest.raises(ValueError, match=f"line 3 has {LINE_LIMIT + 1} tokens"):
-        toy.translate([SOURCE, "", "el " * (LINE_LIMIT + 1)])
+    assert LINE_LIMIT >= 2**20
+    assert toy.translate(SOURCE.ljust(LINE_LIMIT)) == TARGET
+    with pytest.raises(ValueError, match=f"line 3 has {LINE_LIMIT + 1:,} characters"):
+        toy.translate([SOURCE, "", SOURCE.ljust(LINE_LIMIT + 1)])
 
 
 @pytest.mark.filterwarnings("ignore:line")
-def test_learned_positions_lower_both_limits(toy):
+def test_learned_positions_get_parts_that_fit_them(toy):
     model = small_model(toy.tokenizer.vocab_size, positions="learned", max_positions=12)
     translator = Translator(model, toy.tokenizer)
-    assert isinstance(translator.translate(SOURCE), str)
+    [(_, [sentence])] = trace_lines(["el " * 40], *translator.parts())
+    assert sum(len(source) - 1 for source, _ in sentence.searches) == 40
     with pytest.raises(ValueError, match="line 1 has 12 tokens, over the limit of 11"):
-        translator.translate("el " * 12)
+        translator.hypotheses("el " * 12)
 
 
 def test_references_are_scored_as_raw_text(toy):

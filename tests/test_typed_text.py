@@ -1,7 +1,5 @@
 """Text as people type it is respelt, copied or warned of, and never silently wrong."""
 
-import warnings
-
 import pytest
 
 import aiayn
@@ -72,34 +70,17 @@ def test_punctuation_is_translated_where_it_is_the_language():
     assert not is_copied("-.. --- --.", tokenizer)
 
 
-@pytest.mark.parametrize(
-    ("text", "reason"),
-    [
-        ("A DOG RUNS ON THE BEACH.", "in capitals"),
-        ("犬が浜辺を走る。", "was copied: the model has never seen '犬"),
-        ("A dog runs to 東京 today.", "never seen '東京'"),
-    ],
-)
-def test_what_the_model_cannot_read_gets_a_warning_with_its_line(
-    translator, text, reason
-):
-    with pytest.warns(UserWarning, match=f"line 2 .*{reason}"):
-        translator.translate(["A dog runs.", text])
+def test_a_sentence_in_another_script_is_copied_with_a_warning(translator):
+    with pytest.warns(UserWarning, match="line 2 .*was copied: .* never seen '犬"):
+        assert (
+            translator.translate(["A dog.", "犬が浜辺を走る。"])[1]
+            == "犬が浜辺を走る。"
+        )
 
 
-@pytest.mark.parametrize(
-    ("text", "n_sentences"),
-    [
-        ("A boy says no. A woman sings.", 2),
-        ('"A dog runs. A woman sings. Two men cook."', 3),
-        ("“A dog sees Tom. A woman sings.”", 2),
-    ],
-)
-def test_every_sentence_is_there_or_there_is_a_warning(translator, text, n_sentences):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        output = translator.translate(text)
-    warned = any("line 1 " in str(warning.message) for warning in caught)
-    assert warned != (sum(map(output.count, ".!?")) >= n_sentences)
+def test_a_model_that_copies_no_facts_warns_of_what_it_cannot_read(toy):
+    with pytest.warns(UserWarning, match="line 1 .*never seen '東京'"):
+        toy.translate("el perro 東京 wa")
 
 
 @pytest.mark.parametrize("text", ["Mr. Lee watches TV.", "Tom and Mary are in Boston."])

@@ -75,6 +75,7 @@ def run_translate(args: Namespace) -> None:
     from aiayn.translator import Translator
     from aiayn.translator.dispatch import search_options
     from aiayn.translator.lines import check_lines
+    from aiayn.translator.studying import check_sentence
 
     tune_cpu()
     if args.n_best is not None:
@@ -90,7 +91,9 @@ def run_translate(args: Namespace) -> None:
         bursts = [lines]
 
     def check_line(line: str, number: int) -> None:
-        check_lines([line], translator.model, translator.tokenizer, number)
+        check_lines([line], number)
+        if args.n_best:
+            check_sentence(line, translator.model, translator.tokenizer, number)
 
     typed = not (args.text or args.input) and sys.stdin.isatty()
     hidden, n_done = typed or not sys.stderr.isatty(), 0

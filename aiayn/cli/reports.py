@@ -21,7 +21,7 @@ from aiayn.scoring import bleu_by_hand, bleu_interval, moses_tokens, score
 from aiayn.special_ids import END
 from aiayn.training.next_token import next_token_loss
 from aiayn.translator import Translator
-from aiayn.translator.typography import is_copied
+from aiayn.translator.studying import NothingToView
 from aiayn.viz.attention_view import whole_page
 
 MOSES_SIGNATURE = "nrefs:1|case:lc|tok:moses-{}|smooth:exp"
@@ -96,10 +96,11 @@ def viewers_page(translator: Translator, lines: list[str], beam: int | None) -> 
     viewers = []
     for number, line in enumerate(lines, start=1):
         try:
-            if not is_copied(line, translator.tokenizer):
-                view = translator.attention(line, beam=beam)
-                heading = "<br>".join(map(html.escape, [line, view.translation]))
-                viewers.append(f"<p>{heading}</p>{view._repr_html_()}")
+            view = translator.attention(line, beam=beam)
+            heading = "<br>".join(map(html.escape, [line, view.translation]))
+            viewers.append(f"<p>{heading}</p>{view._repr_html_()}")
+        except NothingToView:
+            continue
         except ValueError as error:
             raise ValueError(f"line {number}: {error}") from None
     return whole_page(viewers)

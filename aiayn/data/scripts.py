@@ -1,4 +1,4 @@
-"""What depends on a text's script, or writing system: how it is scored and joined."""
+"""What depends on a text's script, or writing system: how it is scored."""
 
 import unicodedata
 import warnings
@@ -62,9 +62,3 @@ def warn_of_decomposed(outputs: Sequence[str], references: Sequence[str]) -> Non
             "normalise the references to NFC",
             stacklevel=3,
         )
-
-
-def join_sentences(sentences: Sequence[str]) -> str:
-    """Put sentences on one line. Chinese and Japanese put no space between them."""
-    between = "" if share_of(HAN_AND_KANA, sentences) >= 0.5 else " "
-    return between.join(filter(None, sentences))

@@ -60,7 +60,9 @@ INTO_GERMAN = ModelInfo(
     languages=("en", "de"),
     decoding=DecodingDefaults(beam=4, length_penalty="paper", alpha=0.6),
     longest_source=512,
+    low_ratio=0.7,
     prefix=PREFIXES["de"],
+    copies=("numbers", "dates", "other"),
 )
 
 

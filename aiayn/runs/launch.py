@@ -12,6 +12,7 @@ import platform
 import sys
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,6 +54,7 @@ from aiayn.storage.tokenizer_file import PublishedTokenizer, end_id, open_tokeni
 from aiayn.storage.weights import buffer_names, fill, tensors_of
 from aiayn.training.distributed import Team, join_team
 from aiayn.translator import Translator
+from aiayn.translator.facts import copied_kinds
 
 UNNAMED = ("source", "target")  # the languages of a corpus that names none
 
@@ -299,6 +301,9 @@ def set_up(job: Job) -> Supervisor:
     longest_before = (
         origin.info.longest_source if origin else longest_source_of(request.init)
     )
+    copied_before = origin.info.copies if origin else ()
+    stride = min(1 + len(sources) // 20_000, 10)
+    sample = islice(corpus.stream("train"), 0, 200_000, stride)
     info = ModelInfo(
         languages=corpus.languages,
         decoding=settings.decoding(),
@@ -308,6 +313,7 @@ def set_up(job: Job) -> Supervisor:
         columns=tuple(request.corpus["columns"]),
         seen_sha256=request.corpus.get("seen_sha256", ""),
         prefix=prefix,
+        copies=copied_kinds(sample, corpus.languages, copied_before),
     )
     translator = Translator(trainer.model, data.tokenizer, info)
     return Supervisor(trainer, translator, Validator(folder, data, settings, steps))

@@ -10,12 +10,14 @@ from torch import Tensor, nn
 from aiayn.data.examples import make_batch
 from aiayn.runs.preparation import Prepared, as_read_by, group_examples
 from aiayn.runs.settings import Settings
+from aiayn.scoring import Scores
 from aiayn.storage.model_folder import save_model
 from aiayn.switches import evaluating
 from aiayn.training.loss import translation_loss
 from aiayn.training.trainer import add_to_average
 from aiayn.translator import Translator
 from aiayn.translator.lines import translate_lines
+from aiayn.translator.sentences import bare
 
 
 def validation_loss(model: nn.Module, data: Prepared, settings: Settings) -> float:
@@ -67,9 +69,14 @@ class Validator:
             self.best = {"bleu": bleu, **about}
             save_model(self.folder, *translator.parts())
 
+    def scores(self, translator: Translator) -> Scores:
+        """Score the model itself: retries would hide its faults, and take time."""
+        alone = replace(translator, info=bare(translator.info))
+        return alone.evaluate(self.data.validation_text, beam=1)
+
     def validate(self, translator: Translator, step: int) -> dict[str, float]:
         """Score the model as it is after `step`, and return the numbers to log."""
-        scores = translator.evaluate(self.data.validation_text, beam=1)
+        scores = self.scores(translator)
         self.offer(translator, scores.bleu, step=step, averaged=False)
         loss = validation_loss(translator.model, self.data, self.settings)
         entry = {
@@ -84,7 +91,7 @@ class Validator:
             if step == self.steps:
                 mean = replace(translator, model=copy.deepcopy(translator.model))
                 mean.model.load_state_dict(self.average)
-                bleu = mean.evaluate(self.data.validation_text, beam=1).bleu
+                bleu = self.scores(mean).bleu
                 self.offer(mean, bleu, step=step, averaged=True)
                 entry["averaged_bleu"] = bleu
         return {f"validation_{k}": v for k, v in entry.items() if v is not None}

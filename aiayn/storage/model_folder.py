@@ -80,6 +80,7 @@ class ModelInfo:
     columns: tuple[str, ...] = ()  # --src and --tgt as they were typed for training
     seen_sha256: str = ""  # of a corpus that it trained on whole, with no test split
     prefix: str = ""  # text that the model reads before each source
+    copies: tuple[str, ...] = ()  # the kinds of fact that its training pairs copied
 
 
 def some_logits(model: nn.Module, vocab_size: int) -> torch.Tensor:
@@ -228,6 +229,7 @@ def load_model(
             columns=tuple(config.get("columns", ())),
             seen_sha256=str(config.get("seen_sha256", "")),
             prefix=str(config.get("prefix", "")),
+            copies=tuple(config.get("copies", ())),
         )
         expected_hash = config["tokenizer_sha256"]
     find_architecture(name)

@@ -2,12 +2,13 @@
 
 `Translator.translate` and `aiayn translate` both take a sentence through these calls:
 
-1. `lines.translate_lines` has `lines.translate_sentences` cut the lines into sentences.
-2. `lines.encode_source` turns each into ids, after `typography.respell`.
+1. `lines.translate_lines` cuts the lines into sentences, with `clauses`.
+2. `sentences.translate_sentences` gives each ordinary `capitals`, puts `stand_ins` in
+   place of its `facts`, and turns it into ids, after `typography.respell`.
 3. `dispatch.search_all` puts the ids into batches, and runs `greedy_search` (chapter
    16) or `beam_search` (chapter 17), from `aiayn.decoding`, which call the model.
-4. The ids that come back are decoded, and `lines.join_lines` puts them on their lines.
-5. `doubts` looks for signs of a bad translation, which become warnings.
+4. The ids that come back are decoded, and the facts are put back, written as `locales`
+   says. A sentence that lost a fact or a clause is translated again in another way.
 
 `held_out` chooses the pairs for `evaluate`, `viewing` gathers attention weights, and
 `studying` serves the other methods.
@@ -35,6 +36,7 @@ from aiayn.translator.studying import (
     Candidate,
     Likelihood,
     best_translations,
+    check_sentence,
     draw_translations,
     likelihood,
     look_inside,
@@ -95,7 +97,7 @@ class Translator:
         if hasattr(text, "columns") or isinstance(text, Mapping):
             raise TypeError("translate takes text or lines: give it one column")
         lines = text.split("\n") if isinstance(text, str) else list(text)
-        check_lines(lines, self.model, self.tokenizer)
+        check_lines(lines)
         outputs, doubts = translate_lines(lines, *self.parts(), beam)
         for message in doubts:
             warnings.warn(message, stacklevel=2)
@@ -118,7 +120,7 @@ class Translator:
 
         Each has `text`, and the search's `score`, after its length penalty.
         """
-        check_lines([sentence], self.model, self.tokenizer)
+        check_sentence(sentence, self.model, self.tokenizer)
         return best_translations(sentence, n, *self.parts(), beam)
 
     def score(self, source: str, target: str) -> Likelihood:
@@ -126,7 +128,7 @@ class Translator:
 
         `total` includes the end token, and `tokens` pairs each piece with its share.
         """
-        check_lines([source], self.model, self.tokenizer)
+        check_sentence(source, self.model, self.tokenizer)
         return likelihood(source, target, *self.parts())
 
     def sample(
@@ -139,7 +141,7 @@ class Translator:
         seed: int = 0,
     ) -> list[str]:
         """Draw n translations of one sentence at random (chapter 25)."""
-        check_lines([sentence], self.model, self.tokenizer)
+        check_sentence(sentence, self.model, self.tokenizer)
         return draw_translations(
             sentence,
             n,

@@ -6,7 +6,7 @@ bounded length or starts only where a word does, so a search takes linear time.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import regex
@@ -37,7 +37,7 @@ OTHER = [
     rf"(?<![0-9])%(?:[0-9]+\$|\([{WORD}]+\))?[\-+#]?[0-9.]{{0,6}}l{{0,2}}[sdifxru@]",
     rf"{START}(?:%[A-Za-z_]+%|%[0-9]{END}|\$[A-Za-z_][{WORD}]*)",
     rf"{START}[@#][{WORD}]+(?:[.\-][{WORD}]+)*",
-    rf"(?<![{WORD}.%+\-])[{WORD}.%+\-]+(?:'[{WORD}.]+)?@{NAME}(?:\.{NAME})*",  # e-mail
+    rf"(?<![{WORD}.%+\-])[{WORD}.%+\-]+(?:'[{WORD}.+]+)?@{NAME}(?:\.{NAME})*",  # e-mail
     rf"{START}(?:[A-Za-z]{{2,10}}://|[Ww]{{3}}\.|mailto:|[A-Z]:\\){TAIL}",
     rf"(?<![^ (\"'])(?:~|\.{{1,2}})?/[{LETTER}.]{TAIL}",  # /usr/bin
     # example.org/page, docs/notes.txt
@@ -154,6 +154,7 @@ def kept_facts(
     numbers = Counter(
         value(fact)
         for fact in find_facts(regex.sub(r"(?<=[0-9])(?=\p{Ll}{2})", " ", target))
+        if fact.kind == "numbers"  # the space above finds the number of "1990er"
     )
     wanted: Counter[str] = Counter()
     kept = []
@@ -174,3 +175,34 @@ def keeps_facts(source: str, target: str, languages: Sequence[str]) -> bool:
     A number may have other separators, and "7 pm" must be 19:00 on a 24-hour clock.
     """
     return all(is_kept for _, is_kept in kept_facts(source, target, languages))
+
+
+def masked(text: str, facts: Iterable[Fact]) -> str:
+    """Cover each fact with as many #, so that no other pattern matches inside it."""
+    pieces, done = [], 0
+    for fact in facts:
+        pieces += [text[done : fact.start], "#" * (fact.end - fact.start)]
+        done = fact.end
+    return "".join(pieces) + text[done:]
+
+
+ENOUGH = 10  # facts of one kind; fewer say too little about a corpus
+
+
+def copied_kinds(
+    pairs: Iterable[tuple[str, str]], languages: Sequence[str], otherwise: Sequence[str]
+) -> tuple[str, ...]:
+    """Return the kinds of fact that training pairs copy more often than not.
+
+    A kind that is too rare to judge follows the numbers, or else the kinds that could
+    be judged. If none could, the answer is `otherwise`.
+    """
+    found: dict[str, list[bool]] = {kind: [] for kind in KINDS}
+    for source, target in pairs:
+        for fact, is_kept in kept_facts(source, target, languages):
+            found[fact.kind].append(is_kept)
+    copied = {k: 2 * sum(v) > len(v) for k, v in found.items() if len(v) >= ENOUGH}
+    if not copied:
+        return tuple(otherwise)
+    usual = copied.get("numbers", all(copied.values()))
+    return tuple(kind for kind in KINDS if copied.get(kind, usual))

@@ -1,10 +1,12 @@
 """Ask a model for more than its best translation: the n best, a score, or samples.
 
-Each takes a text as one sentence, and does not split it, copy it or warn.
+Each takes a text as one sentence, and does not split it or warn. The n best and the
+samples keep its facts, as a translation does. A score is of the text as it was typed.
 """
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,24 +33,52 @@ from aiayn.decoding.search import (
 )
 from aiayn.layers.softmax import log_softmax
 from aiayn.models.cache import KVCache
-from aiayn.models.interface import special_ids_of
-from aiayn.storage.model_folder import ModelInfo
+from aiayn.models.interface import limits_of, special_ids_of
+from aiayn.storage.model_folder import DecodingDefaults, ModelInfo
 from aiayn.switches import evaluating
 from aiayn.translator.dispatch import (
     ids_and_limits,
     longest_useful,
     search_options,
 )
-from aiayn.translator.lines import (
-    LINE_LIMIT,
-    check_lines,
-    encode_source,
-    join_lines,
-    translate_sentences,
-)
-from aiayn.translator.typography import is_copied
+from aiayn.translator.lines import check_lines, trace_lines
+from aiayn.translator.sentences import TOKEN_LIMIT, encode_source, ordinary, prepare
+from aiayn.translator.stand_ins import hide, names_for, restore
 from aiayn.translator.viewing import batch_for, view_attention
 from aiayn.viz.attention_view import AttentionView
+
+
+def check_sentence(
+    sentence: str, model: nn.Module, tokenizer: Tokenizer, number: int = 1
+) -> None:
+    """Refuse a line that is too long for the model to read in one piece."""
+    check_lines([sentence], number)
+    limit, _, why = limits_of(model)
+    if limit > TOKEN_LIMIT:
+        limit, why = TOKEN_LIMIT, ""
+    if (length := len(tokenizer.encode(tidy(sentence)))) > limit:
+        raise ValueError(
+            f"line {number} has {length} tokens, over the limit of {limit}{why}: "
+            "break it into shorter lines"
+        )
+
+
+def first_try(
+    typed: str, model: nn.Module, tokenizer: Tokenizer, info: ModelInfo
+) -> tuple[list[int], Callable[[str], str | None]]:
+    """Return the ids that `translate` would try first, and what restores the facts.
+
+    There are no ids if the sentence is copied.
+    """
+    sentence = prepare(ordinary(tidy(typed), tokenizer, info), tokenizer, info)
+    stand_ins = names_for(sentence.text, sentence.facts, info)
+
+    def finish(output: str) -> str | None:
+        restored = restore(output, sentence.text, stand_ins, info)
+        return None if restored is None else sentence.around(restored)
+
+    shown = hide(sentence.text, stand_ins)
+    return [] if sentence.way else encode_source(shown, model, tokenizer, info), finish
 
 
 class Candidate(NamedTuple):
@@ -95,12 +125,43 @@ def best_translations(
     info: ModelInfo,
     beam: int | None = None,
 ) -> list[Candidate]:
-    """Return up to n different translations, from a beam that is at least n wide."""
+    """Return up to n different translations, from a beam that is at least n wide.
+
+    Those that lost a fact are left out. If all did, the result is that of `translate`.
+    """
     require_positive(n=n)
     how = search_options(info, max(search_options(info, beam).beam, n))
     if not tidy(sentence):
         return []
-    source = encode_source(sentence, model, tokenizer, info)
+    source, finish = first_try(sentence, model, tokenizer, info)
+    kept: dict[str, float] = {}
+    for text, score in search_best(source, n, model, tokenizer, info, how):
+        if (finished := finish(text)) is not None:
+            kept.setdefault(finished, score)
+    return [*map(Candidate._make, kept.items())] or [
+        repaired(sentence, model, tokenizer, info, beam)
+    ]
+
+
+def repaired(
+    text: str, model: nn.Module, tokenizer: Tokenizer, info: ModelInfo, beam: int | None
+) -> Candidate:
+    """Return what `translate` gives, with the sum of its searches' scores."""
+    [(output, sentences)] = trace_lines([text], model, tokenizer, info, beam)
+    scores = [result.score for each in sentences for _, result in each.searches]
+    return Candidate(output, sum(scores, 0.0))
+
+
+def search_best(
+    source: list[int],
+    n: int,
+    model: nn.Module,
+    tokenizer: Tokenizer,
+    info: ModelInfo,
+    how: DecodingDefaults,
+) -> list[Candidate]:
+    if not source:
+        return []
     source_ids, limits = ids_and_limits(model, how, [source], longest_useful(info))
     penalty = make_penalty(how.length_penalty, how.alpha)
 
@@ -123,8 +184,8 @@ def likelihood(
     """Return how probable the model finds one translation."""
     require_text(target, "the target")
     ids = [*tokenizer.encode(tidy(target)), special_ids_of(model).end]
-    if len(ids) - 1 > LINE_LIMIT:
-        raise ValueError(f"the target has over the limit of {LINE_LIMIT} tokens")
+    if len(ids) - 1 > TOKEN_LIMIT:
+        raise ValueError(f"the target has over the limit of {TOKEN_LIMIT} tokens")
     pair = Example(encode_source(source, model, tokenizer, info), ids)
     batch = batch_for(model, [pair])
     with evaluating(model):
@@ -145,16 +206,17 @@ def draw_translations(
     seed: int,
     **controls: Any,
 ) -> list[str]:
-    """Draw n translations at random. See `sampling_probs` for the controls."""
+    """Draw n translations at random. See `sampling_probs` for the controls.
+
+    A draw that lost a fact is replaced by the result of `translate`.
+    """
     require_positive(n=n)
     if n > MOST_SAMPLES:
         raise ValueError(f"n is {n:,}, over the limit of {MOST_SAMPLES:,}")
-    if not tidy(sentence):
-        return [""] * n
-    special, source = (
-        special_ids_of(model),
-        encode_source(sentence, model, tokenizer, info),
-    )
+    source, finish = first_try(sentence, model, tokenizer, info)
+    if not source:
+        return [repaired(sentence, model, tokenizer, info, None).text] * n
+    special = special_ids_of(model)
     source_ids, [limit] = ids_and_limits(
         model, info.decoding, [source], longest_useful(info)
     )
@@ -180,12 +242,19 @@ def draw_translations(
         return results
 
     is_right = partial(has_right_score, model, source_ids.expand(n, -1))
-    return [
-        tidy(tokenizer.decode(h.ids)) for h in checked_search(model, draw, is_right)
-    ]
+    results = checked_search(model, draw, is_right)
+    texts = [finish(tidy(tokenizer.decode(result.ids))) for result in results]
+    safe = (
+        repaired(sentence, model, tokenizer, info, None).text if None in texts else ""
+    )
+    return [safe if text is None else text for text in texts]
 
 
 VIEW_LIMIT = 200  # tokens; the grids grow with the square of this
+
+
+class NothingToView(ValueError):
+    """The model reads no part of a text."""
 
 
 def look_inside(
@@ -196,17 +265,17 @@ def look_inside(
     beam: int | None = None,
 ) -> AttentionView:
     """Translate `text`, and gather the attention weights of its translation."""
-    check_lines([text], model, tokenizer)
+    check_lines([text])
     if not 0 < (length := len(tokenizer.encode(tidy(text)))) <= VIEW_LIMIT:
-        raise ValueError(f"the viewer shows 1 to {VIEW_LIMIT} tokens, not {length}")
-    if is_copied(text, tokenizer):
-        raise ValueError(f"{text!r} is copied, so the model looks at none of it")
-    sentences = translate_sentences([text], model, tokenizer, info, beam)
+        error = ValueError if length else NothingToView
+        raise error(f"the viewer shows 1 to {VIEW_LIMIT} tokens, not {length}")
+    [(translation, sentences)] = trace_lines([text], model, tokenizer, info, beam)
     end = [special_ids_of(model).end]
     pairs = [
         Example(source, result.ids + end * result.finished)
-        for *_, source, result in sentences
-        if result
+        for sentence in sentences
+        for source, result in sentence.searches
     ]
-    view = view_attention(model, tokenizer, pairs)
-    return replace(view, translation=join_lines(sentences, 1)[0])
+    if not pairs:
+        raise NothingToView(f"{text!r} is copied, so the model looks at none of it")
+    return replace(view_attention(model, tokenizer, pairs), translation=translation)

@@ -33,6 +33,13 @@ def alphabet(tokenizer: Tokenizer) -> dict[str, int]:
     }
 
 
+@lru_cache(maxsize=8)
+def rare_letters(tokenizer: Tokenizer) -> set[str]:
+    """Return the small accented letters that were too rare to join a longer piece."""
+    joined = set("".join(piece for piece in text_pieces(tokenizer) if len(piece) > 1))
+    return {c for c in alphabet(tokenizer).keys() - joined if c.islower() and c > "z"}
+
+
 SHAPES = ["'’‘‚‛ʼ´`′", '"“”„‟«»″', "-‐‑‒–—―−"]
 INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"  # such as the soft hyphen
 SPELT_OUT = ("<compat>", "<wide>", "<narrow>")

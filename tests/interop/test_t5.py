@@ -181,15 +181,15 @@ def test_it_runs_without_transformers_and_from_a_folder_without_hf(published):
 def test_the_commands_take_the_language_from_tgt_or_the_corpus(
     name, tmp_path, capsys, monkeypatch
 ):
-    from aiayn.translator import lines
+    from aiayn.translator import sentences
 
-    prefixes, encode = set(), lines.encode_source
+    prefixes, encode = set(), sentences.encode_source
 
     def noting(text, model, tokenizer, info):
         prefixes.add(info.prefix)
         return encode(text, model, tokenizer, info)
 
-    monkeypatch.setattr(lines, "encode_source", noting)
+    monkeypatch.setattr(sentences, "encode_source", noting)
     corpus, saved = (
         write_aligned(tmp_path / "a", PAIRS[:2], ("en", "fr")),
         tmp_path / "o",

@@ -15,7 +15,7 @@ from sphinx_extensions.playground import write_playground
 from aiayn.data.espancanese import make_pairs
 from aiayn.data.tokenizer import tidy
 from aiayn.special_ids import END, START
-from aiayn.translator.lines import set_apart, split_sentences
+from aiayn.translator.clauses import split_sentences
 from aiayn.translator.typography import respell
 from aiayn.translator.viewing import attention_weights
 from helpers import small_model
@@ -149,10 +149,7 @@ LINES = [
 def test_lines_are_cut_copied_and_joined_as_in_python(each, everyday):
     singles = sentences(400)
     pairs = [" ".join(pair) for pair in zip(singles[::2], singles[1::2])]
-    wanted = [
-        [p for s in split_sentences(x, "en") for p in set_apart(s, everyday.tokenizer)]
-        for x in LINES + pairs
-    ]
+    wanted = [[s.strip() for s in split_sentences(x, "en")] for x in LINES + pairs]
     assert each("aiayn.text.splitSentences(x, t.about)", LINES + pairs) == wanted
     ours = each("(await translate({text: x, beam: 1})).text", LINES)
     assert ours == everyday.translate(LINES, beam=1)

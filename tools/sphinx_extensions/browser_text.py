@@ -6,7 +6,7 @@ from typing import Any
 
 from aiayn import Translator
 from aiayn.data.espancanese import make_pairs
-from aiayn.translator.lines import split_sentences
+from aiayn.translator.clauses import split_sentences
 from aiayn.translator.typography import alphabet, meaningful, stand_in
 
 

@@ -1,0 +1,91 @@
+"""Write ALL CAPS and Title Case as ordinary text, which is what a model trained on.
+
+To a model, "STATION" and "station" are different words. The spelling that it knows
+best is the one that breaks into the fewest tokens.
+"""
+
+from functools import lru_cache
+
+import regex
+
+from aiayn.data.tokenizer import Tokenizer
+from aiayn.translator.facts import find_facts, masked
+
+CASED = r"[\p{Lu}\p{Ll}]"
+WORD = regex.compile(rf"{CASED}+(?:['’]{CASED}+)*")
+# The words that a title leaves in lower case.
+MINOR = regex.compile("an?|and|as|at|but|by|for|from|in|of|on|or|the|to|with")
+SHOUTED = ("BE", "DO", "GO", "IS", "ME", "MY", "NO", "SO")  # and not US, or IT
+ACRONYMS = ("AIDS", "WHO")
+
+
+@lru_cache(maxsize=65536)
+def cost(word: str, tokenizer: Tokenizer) -> int:
+    return len(tokenizer.encode(word))
+
+
+def best_spelling(word: str, tokenizer: Tokenizer) -> str:
+    """Return a word in lower case, unless it has fewer tokens with capitals."""
+    if regex.match("I(?:['’]|$)", word):
+        return word.capitalize()
+    spellings = [word.lower(), word.capitalize(), word]
+    return min(spellings, key=lambda spelling: cost(spelling, tokenizer))
+
+
+def is_common(word: str, tokenizer: Tokenizer, most: int) -> bool:
+    """Say whether a word has few tokens in lower case. A name rarely has."""
+    lower = cost(word.lower(), tokenizer)
+    return lower == 1 or (lower <= most and lower < cost(word, tokenizer))
+
+
+def is_title(words: list[str], tokenizer: Tokenizer) -> bool:
+    """Tell "Where Is the Station" from "Tom and Mary", and from "John Brown"."""
+    major = [word for word in words if not MINOR.fullmatch(word)]
+    if len(major) < 2 or not all(word[0].isupper() for word in major):
+        return False
+    return 2 * sum(is_common(word, tokenizer, 2) for word in major) > len(major)
+
+
+def is_shouted(word: str, tokenizer: Tokenizer) -> bool:
+    """Tell the "NOT" of an ordinary sentence from its "NATO"."""
+    if len(word) < 3 or not word.isupper() or word in ACRONYMS:
+        return word in SHOUTED
+    fewer = cost(word.lower(), tokenizer) < cost(word, tokenizer)
+    return fewer and is_common(word, tokenizer, (len(word) - 1) // 2)
+
+
+def recase(sentence: str, tokenizer: Tokenizer) -> str:
+    """Return a sentence with ordinary capitals. Its facts stay as they are."""
+    if sentence[1:].islower():
+        return sentence
+    matches = list(WORD.finditer(masked(sentence, find_facts(sentence))))
+    words = [match[0] for match in matches]
+    n_upper = sum(word.isupper() and len(word) > 1 for word in words)
+    all_caps = n_upper > 2 * sum(not word.isupper() for word in words)
+    title = not all_caps and is_title(words, tokenizer)
+    pieces, done = [], 0
+    for match, word in zip(matches, words):
+        if (
+            all_caps
+            or (title and not word[1:].isupper())
+            or is_shouted(word, tokenizer)
+        ):
+            word = best_spelling(word, tokenizer) if word[0].isupper() else word
+            if not regex.search(r"\p{L}|[0-9]", sentence[done : match.start()]) and (
+                not done
+                or regex.search(r"[.!?] |[\"“]$", sentence[done : match.start()])
+            ):
+                word = word[0].upper() + word[1:]  # it begins a sentence
+        pieces += [sentence[done : match.start()], word]
+        done = match.end()
+    return "".join(pieces) + sentence[done:]
+
+
+def with_names(output: str, typed: str, tokenizer: Tokenizer) -> str:
+    """Give its capital back to a rare word that was lowered, and then copied."""
+    lowered = {word.lower() for word in WORD.findall(typed) if word[0].isupper()}
+    for match in WORD.finditer(masked(output, find_facts(output))):
+        if match[0] in lowered and cost(match[0], tokenizer) > 1:
+            start, end = match.span()
+            output = output[:start] + match[0].capitalize() + output[end:]
+    return output
