@@ -48,6 +48,11 @@ def pick_precision(device: torch.device, name: str = "auto") -> str:
     numbers back and forth, which is both slower and less precise than fp32.
     """
     require_choice("precision", name, ["auto", *PRECISIONS])
+    if (device.type, name) == ("mps", "fp16"):
+        raise ValueError(
+            "precision fp16 is not supported on mps, where older PyTorch cannot scale "
+            "the loss: choose fp32 or bf16"
+        )
     if name != "auto":
         return name
     if device.type == "cuda":

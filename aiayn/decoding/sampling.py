@@ -10,6 +10,7 @@ from aiayn.checks import require_positive
 from aiayn.decoding.search import checked_search, close_enough, next_logits
 from aiayn.layers.softmax import softmax
 from aiayn.models.cache import KVCache
+from aiayn.special_ids import END
 
 
 def sampling_probs(
@@ -35,14 +36,21 @@ def sampling_probs(
 
 
 def sample(model: nn.Module, ids: Tensor, n_tokens: int, **controls: Any) -> Tensor:
-    """Add `n_tokens` to each row of ids (batch, length). See `sampling_probs`."""
+    """Add up to `n_tokens` to each row of ids (batch, length). See `sampling_probs`.
+
+    A row that has drawn an end token repeats it, until every row has ended.
+    """
+    end_ids = ids.new_tensor(getattr(model, "end_ids", [END]))
 
     def draw(cache: KVCache | None) -> tuple[Tensor, Tensor]:
-        text = ids
+        text, ended = ids, ids.new_zeros(len(ids), 1, dtype=torch.bool)
         for _ in range(n_tokens):
             logits = next_logits(model, text, cache=cache)  # (batch, vocab)
             drawn = torch.multinomial(sampling_probs(logits, **controls), 1)
-            text = torch.cat([text, drawn], dim=1)
+            drawn = torch.where(ended, text[:, -1:], drawn)  # (batch, 1)
+            text, ended = torch.cat([text, drawn], dim=1), torch.isin(drawn, end_ids)
+            if ended.all():
+                break
         return text, logits
 
     def is_right(result: tuple[Tensor, Tensor]) -> bool:

@@ -5,10 +5,25 @@ from typing import Any
 
 from torch import Tensor
 
-from aiayn.interop.hub import read_config, read_weights
+from aiayn.interop.hub import (
+    fitting,
+    read_config,
+    read_end_ids,
+    read_weights,
+    require_settings,
+    require_tied,
+)
 from aiayn.models.gpt2 import empty_gpt2
 from aiayn.models.language_model import LanguageModel
 
+ORIGINAL = {  # later models of the type "gpt2" may differ in any of these
+    "activation_function": "gelu_new",
+    "layer_norm_epsilon": 1e-5,
+    "scale_attn_weights": True,
+    "scale_attn_by_inverse_layer_idx": False,
+    "add_cross_attention": False,
+    "tie_word_embeddings": True,
+}
 LAYER_NAMES = {
     "ln_1": ["around_self_attention.norm"],
     "attn.c_attn": [f"self_attention.{name}" for name in ("query", "key", "value")],
@@ -26,6 +41,7 @@ def rename(theirs: dict[str, Tensor], n_layers: int) -> dict[str, Tensor]:
     and value maps side by side in one.
     """
     theirs = {name.removeprefix("transformer."): w for name, w in theirs.items()}
+    require_tied(theirs, "wte.weight")
     ours = {
         "embedding.weight": theirs["wte.weight"],
         "positions.weight": theirs["wpe.weight"],
@@ -49,6 +65,11 @@ def load_gpt2(
     `build` makes the empty model. The chapter passes the one in its own cells.
     """
     sizes = read_config(name, "gpt2")
-    model = build(sizes)
-    model.load_state_dict(rename(read_weights(name), sizes["n_layer"]))
+    if sizes.get("activation_function") in ("gelu_pytorch_tanh", "gelu_fast"):
+        sizes["activation_function"] = "gelu_new"  # three names for one formula
+    require_settings(name, sizes, **ORIGINAL, n_inner=4 * sizes["n_embd"])
+    model, weights = build(sizes), read_weights(name)
+    with fitting(name, "GPT-2"):
+        model.load_state_dict(rename(weights, sizes["n_layer"]))
+    model.end_ids = read_end_ids(name, sizes)
     return model.eval()

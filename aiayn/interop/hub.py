@@ -4,6 +4,8 @@ Only data is read. Code that comes with a model is never run.
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +61,74 @@ def read_config(name: str, model_type: str) -> dict[str, Any]:
     return config
 
 
+def require_settings(name: str, config: dict[str, Any], **built: Any) -> None:
+    """Refuse a config with which our class would compute something else.
+
+    A setting that is missing or null has its usual value, which is the one we built.
+    """
+    for key, value in built.items():
+        if config.get(key) not in (value, None):
+            raise ValueError(
+                f"{name} cannot be loaded here: "
+                f"its {key} is {config[key]!r}, and must be {value!r}"
+            )
+
+
+def read_end_ids(name: str, config: dict[str, Any]) -> list[int]:
+    """Return the tokens that end a text. A chat model may have several."""
+    with suppress(OSError), reading(path := fetch(name, "generation_config.json")):
+        config = config | json.loads(path.read_bytes())
+    ids = config.get("eos_token_id")
+    return [ids] if isinstance(ids, int) else ids or []
+
+
+def weight_files(name: str) -> list[Path]:
+    """Return the file of a model's weights, or the shards that its index names."""
+    try:
+        return [fetch(name, "model.safetensors")]
+    except OSError as error:
+        try:
+            index = fetch(name, "model.safetensors.index.json")
+        except OSError:
+            raise error from None
+    with reading(index):
+        shards = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
+    return [fetch(name, shard) for shard in shards]
+
+
 def read_weights(name: str) -> dict[str, Tensor]:
     """Return a model's tensors, under its makers' names."""
-    with reading(path := fetch(name, "model.safetensors")):
-        return load_file(path)
+    weights: dict[str, Tensor] = {}
+    for path in weight_files(name):
+        with reading(path):
+            weights |= load_file(path)
+    return weights
+
+
+def tie(weights: dict[str, Tensor], table: str) -> None:
+    """Keep a tied table under the name `table` alone. A file may have either or both.
+
+    An lm_head.weight that differs stays, because `transformers` would then use it.
+    """
+    head = weights.get("lm_head.weight")
+    if head is not None and head.equal(weights.setdefault(table, head)):
+        del weights["lm_head.weight"]
+
+
+def require_tied(weights: dict[str, Tensor], table: str) -> None:
+    tie(weights, table)
+    if "lm_head.weight" in weights:
+        raise ValueError(f"its lm_head.weight differs from its {table}")
+
+
+@contextmanager
+def fitting(name: str, kind: str) -> Iterator[None]:
+    """Turn a weight that is missing, or does not fit, into an error that names it."""
+    try:
+        yield
+    except (KeyError, ValueError, RuntimeError) as error:
+        text = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        raise ValueError(
+            f"{name} does not hold the weights of a whole {kind} of its sizes: "
+            + " ".join(text.split())[:300]
+        ) from None

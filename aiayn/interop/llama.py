@@ -1,20 +1,27 @@
 """Load a published model of Llama's design into the class of chapter 28."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import torch
 
-from aiayn.interop.hub import read_config, read_weights
+from aiayn.interop.hub import (
+    fitting,
+    read_config,
+    read_end_ids,
+    read_weights,
+    require_settings,
+    tie,
+)
 from aiayn.layers.rms_norm import RMSNorm
 from aiayn.models.llama import Llama
 from aiayn.models.modern import ModernConfig
 
 LLAMA_NAMES = {
-    "model.embed_tokens": "embedding",
+    "embed_tokens": "embedding",
     "lm_head": "untied",
-    "model.norm": "stack.final_norm",
-    "model.layers": "stack.layers",
+    "layers": "stack.layers",
     "input_layernorm": "around_self_attention.norm",
     "self_attn.q_proj": "self_attention.query",
     "self_attn.k_proj": "self_attention.key",
@@ -28,20 +35,20 @@ LLAMA_NAMES = {
 
 
 def our_name(name: str) -> str:
+    if name == "norm.weight":
+        return "stack.final_norm.weight"
     for theirs, ours in LLAMA_NAMES.items():
         name = name.replace(theirs, ours)
     return name
 
 
-def llama_config(sizes: dict[str, Any]) -> ModernConfig:
+def llama_config(name: str, sizes: dict[str, Any]) -> ModernConfig:
     """Translate the contents of config.json, and refuse what we have not built."""
     rope = sizes.get("rope_scaling") or sizes.get("rope_parameters") or {}
     found = sizes | {"rope_type": rope.get("rope_type", rope.get("type"))}
     d_head = sizes["hidden_size"] // sizes["num_attention_heads"]
     built = {"rope_type": "default", "hidden_act": "silu", "mlp_bias": False}
-    for key, value in (built | {"head_dim": d_head}).items():
-        if found.get(key) not in (value, None):
-            raise ValueError(f"our Llama needs {key} {value!r}, not {found[key]!r}")
+    require_settings(name, found, **built, head_dim=d_head)
     return ModernConfig(
         sizes["vocab_size"],
         d_model=sizes["hidden_size"],
@@ -67,12 +74,21 @@ def load_llama(
     `build` makes the empty model. The chapter passes the class in its own cells.
     """
     sizes = read_config(name, "llama")
+    config = llama_config(name, sizes)
+    weights = {
+        key.removeprefix("model."): weight.float()
+        for key, weight in read_weights(name).items()
+        if not key.endswith(".inv_freq")  # older files store RoPE's frequencies
+    }
+    if config.tie_embeddings:
+        tie(weights, "embed_tokens.weight")
+        config = replace(config, tie_embeddings="lm_head.weight" not in weights)
     with torch.device("meta"):  # draw no weights that we are about to replace
-        model = build(llama_config(sizes))
-    weights = read_weights(name)
-    ours = {our_name(key): weight.float() for key, weight in weights.items()}
-    model.load_state_dict(ours, assign=True)
+        model = build(config)
+    with fitting(name, "Llama"):
+        model.load_state_dict({our_name(k): w for k, w in weights.items()}, assign=True)
+    model.end_ids = read_end_ids(name, sizes)
     for part in model.modules():
         if isinstance(part, RMSNorm):
-            part.eps = sizes["rms_norm_eps"]
+            part.eps = sizes.get("rms_norm_eps", 1e-6)
     return model.eval()

@@ -13,7 +13,7 @@ from torch import nn
 
 from aiayn.corpora.headings import language_of, read_heading
 from aiayn.data.tokenizer import Tokenizer
-from aiayn.interop.hub import fetch
+from aiayn.interop.hub import weight_files
 from aiayn.interop.t5 import PREFIXES, load_t5
 from aiayn.storage.model_folder import ModelInfo, find_model, load_model
 
@@ -42,10 +42,10 @@ def open_model(model: ModelName) -> tuple[nn.Module, Tokenizer, ModelInfo]:
 
 
 def weights_file(model: ModelName) -> Path:
-    """Return the file that holds a model's weights."""
+    """Return the file that holds a model's weights, or the first of their shards."""
     if (name := published_name(model)) is None:
         return find_model(model) / "model.safetensors"
-    return fetch(name, "model.safetensors")
+    return weight_files(name)[0]
 
 
 def has_several_languages(info: ModelInfo) -> bool:

@@ -3,7 +3,14 @@
 from torch import Tensor
 
 from aiayn.data.tokenizer import Tokenizer
-from aiayn.interop.hub import fetch, read_config, read_weights
+from aiayn.interop.hub import (
+    fetch,
+    fitting,
+    read_config,
+    read_weights,
+    require_settings,
+    require_tied,
+)
 from aiayn.models.t5 import T5, T5Config, rescale
 from aiayn.storage.files import reading
 from aiayn.storage.model_folder import DecodingDefaults, ModelInfo, require_room
@@ -28,13 +35,8 @@ def t5_config(name: str) -> T5Config:
     """Return the sizes of a T5 on the hub or in a folder, if ours can run it."""
     theirs = {k: v for k, v in read_config(name, "t5").items() if v is not None}
     with reading(path := fetch(name, "config.json")):
-        expected = ORIGINAL | {"d_kv": theirs["d_model"] // theirs["num_heads"]}
-    for key, value in expected.items():
-        if theirs.get(key, value) != value:
-            raise ValueError(
-                f"{name} is a type of T5 that cannot be loaded here: "
-                f"its {key} is {theirs[key]!r}, and must be {value!r}"
-            )
+        d_kv = theirs["d_model"] // theirs["num_heads"]
+    require_settings(name, theirs, **ORIGINAL, d_kv=d_kv)
     with reading(path):
         return T5Config(
             theirs["vocab_size"],
@@ -73,7 +75,14 @@ def t5_tokenizer(name: str, vocab_size: int) -> Tokenizer:
     pre-training, or are unused. No translation should hold one, but sampling can draw
     any id.
     """
-    with reading(path := fetch(name, "spiece.model")):
+    try:
+        path = fetch(name, "spiece.model")
+    except FileNotFoundError as error:
+        raise FileNotFoundError(
+            f"{error}, which transformers 5 no longer saves: copy it in from the model "
+            "that this one was tuned from, such as google-t5/t5-small"
+        ) from None
+    with reading(path):
         model_file = path.read_bytes()
         n_pieces = Tokenizer(model_file).vocab_size
     spare = spare_pieces(range(n_pieces, vocab_size))
@@ -117,14 +126,10 @@ def load_t5(name: str) -> tuple[T5, Tokenizer, ModelInfo]:
     """Load a T5 by its name on the hub, or from a folder of the same files."""
     config = t5_config(name)
     tokenizer, theirs = t5_tokenizer(name, config.vocab_size), read_weights(name)
-    try:
+    with fitting(name, "T5"):
+        require_tied(theirs, "shared.weight")
         require_room("t5", vars(config), theirs)
         with same_generator():
             model = T5(config)
         fill(model, rescale(rename(theirs, config), config), [])
-    except (KeyError, ValueError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise ValueError(
-            f"{name} does not hold the weights of a whole T5 of its sizes: {cause}"
-        ) from None
     return model.eval(), tokenizer, INTO_GERMAN

@@ -11,6 +11,7 @@ from aiayn.layers.masks import causal_mask
 from aiayn.layers.matrices import linear
 from aiayn.models.encoder import Encoder
 from aiayn.models.transformer import TransformerConfig, make_embeddings, make_positions
+from aiayn.special_ids import END
 
 
 class LanguageModel(nn.Module):
@@ -19,6 +20,7 @@ class LanguageModel(nn.Module):
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
         self.config, self.scale = config, math.sqrt(config.d_model)
+        self.end_ids = [END]  # a published model has its own
         self.embedding, _, output_embedding = make_embeddings(config)
         self.untied = None if config.tie_embeddings else output_embedding
         self.positions = make_positions(config)

@@ -5,6 +5,7 @@ from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWa
 from aiayn import TransformerConfig
 from aiayn.decoding.sampling import sample, sampling_probs
 from aiayn.models.language_model import LanguageModel
+from aiayn.special_ids import END
 
 
 @pytest.fixture
@@ -43,3 +44,10 @@ def test_tokens_are_drawn_by_their_chances_with_dropout_off(model):
     assert model.training
     expected = model.eval()(ids[:1])[0, 0].softmax(-1)
     torch.testing.assert_close(shares, expected, rtol=0, atol=0.03)
+
+
+def test_each_row_stops_at_its_end_token_but_not_at_one_in_the_prompt(model):
+    rows = sample(model, torch.full((20, 1), END), 400, temperature=9.0)[:, 1:].tolist()
+    lengths = [row.index(END) for row in rows]
+    assert all(set(row[length:]) == {END} for row, length in zip(rows, lengths))
+    assert len(set(lengths)) > 1 and len(rows[0]) == max(lengths) + 1

@@ -4,6 +4,7 @@ import json
 
 import pytest
 import torch
+from safetensors.torch import load, save_file
 from transformers import LlamaConfig, LlamaForCausalLM
 
 from aiayn.decoding.sampling import sample
@@ -45,10 +46,11 @@ def test_logits_and_greedy_text_match_through_the_cache(tmp_path, changes):
         ({"model_type": "mistral"}, "of the type 'mistral'"),
         (
             {"rope_scaling": {"rope_type": "llama3"}},
-            "rope_type 'default', not 'llama3'",
+            "rope_type is 'llama3'",
         ),
-        ({"hidden_act": "gelu"}, "hidden_act 'silu', not 'gelu'"),
-        ({"head_dim": 8}, "head_dim 4, not 8"),
+        ({"hidden_act": "gelu"}, "hidden_act is 'gelu'"),
+        ({"head_dim": 8}, "head_dim is 8, and must be 4"),
+        ({"num_hidden_layers": 3}, "whole Llama .* Missing key"),
     ],
 )
 def test_what_would_run_wrongly_is_refused(tmp_path, change, cause):
@@ -57,3 +59,41 @@ def test_what_would_run_wrongly_is_refused(tmp_path, change, cause):
     file.write_text(json.dumps(json.loads(file.read_text()) | change))
     with pytest.raises(ValueError, match=cause):
         load_llama(str(tmp_path))
+
+
+def assert_loads_as_in_transformers(folder):
+    ours, theirs = load_llama(str(folder)), LlamaForCausalLM.from_pretrained(folder)
+    ids = torch.randint(50, (2, 7))
+    torch.testing.assert_close(ours(ids), theirs(ids).logits, atol=1e-4, rtol=1e-4)
+
+
+TABLE, HEAD = "model.embed_tokens.weight", "lm_head.weight"
+OLD = "model.layers.0.self_attn.rotary_emb.inv_freq"
+STORED = {
+    "both tied tables": lambda w: w | {HEAD: w[TABLE].clone()},
+    "only the output table": lambda w: {HEAD: w.pop(TABLE)} | w,
+    "an output table of its own": lambda w: w | {HEAD: w[TABLE].flip(0)},
+    "RoPE's frequencies": lambda w: w | {OLD: torch.ones(2)},
+    "the stack alone": lambda w: {k.removeprefix("model."): w[k] for k in w},
+}
+
+
+@pytest.mark.parametrize("change", STORED.values(), ids=STORED)
+def test_weights_load_however_they_were_stored(tmp_path, change):
+    publish(tmp_path, tie_word_embeddings=True)
+    file = tmp_path / "model.safetensors"
+    save_file(change(load(file.read_bytes())), file)
+    assert_loads_as_in_transformers(tmp_path)
+
+
+def test_shards_and_a_config_that_leaves_out_its_defaults(tmp_path):
+    folder = tmp_path / "shards"
+    publish(tmp_path).save_pretrained(folder, max_shard_size="10KB")
+    config = json.loads((folder / "config.json").read_text())
+    del config["rms_norm_eps"], config["rope_parameters"], config["tie_word_embeddings"]
+    (folder / "config.json").write_text(json.dumps(config))
+    assert_loads_as_in_transformers(folder)
+    _, second, *_ = sorted(folder.glob("*.safetensors"))
+    second.unlink()
+    with pytest.raises(FileNotFoundError, match=second.name):
+        load_llama(str(folder))

@@ -248,6 +248,15 @@ def test_a_tokenizer_must_suit_the_architecture(t5, tmp_path):
     assert aiayn.train(PAIRS, tmp_path / "yes", **options).model.config.n_buckets == 8
 
 
+def test_a_folder_from_transformers_says_which_file_to_copy(published, tmp_path, t5):
+    published[1].save_pretrained(tmp_path, max_shard_size="50KB")
+    with pytest.raises(FileNotFoundError, match="no spiece.model, .* copy it in"):
+        Translator.load(tmp_path)
+    shutil.copy(published[0] / "spiece.model", tmp_path)
+    assert Translator.load(tmp_path).translate(SENTENCE) == t5.translate(SENTENCE)
+    assert weights_file(tmp_path).name.startswith("model-00001-of")
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

@@ -336,7 +336,7 @@ def language_model(**changes):
 def test_a_language_model_samples_by_its_forward_and_has_a_cache(kind):
     model = language_model(tie_embeddings=False)
     block = model.stack.layers[0].feed_forward
-    block.__class__ = kind
+    block.__class__, model.end_ids = kind, []
     ids = sample(model, torch.randint(20, (2, 4)), 8, top_k=1)
     assert ids[:, 4:].equal(model(ids).argmax(-1)[:, 3:-1])
     widths = widths_seen(block, partial(sample, model, ids[:, :4], 8))

@@ -107,6 +107,11 @@ def test_emulated_bf16_is_never_chosen(monkeypatch, native):
     assert picked == (["bf16", "bf16", "fp32"] if native else ["fp32", "fp16", "fp32"])
 
 
+def test_fp16_is_refused_on_mps():
+    with pytest.raises(ValueError, match="fp16 is not supported on mps"):
+        hardware.pick_precision(torch.device("mps"), "fp16")
+
+
 @pytest.mark.parametrize(
     ("cards", "mps", "expected"),
     [(1, True, "cuda"), (0, True, "mps"), (0, False, "cpu")],
