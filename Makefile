@@ -80,11 +80,25 @@ record: .venv/book-installed
 	$(BIN)/aiayn train multi30k --preset record --out runs/record
 	$(BIN)/python tools/keep_record.py runs/record
 
+define TRANSLATE_MULTI30K
+import json, warnings
+from aiayn import Translator
+from aiayn.corpora.loading import load_corpus
+from aiayn.data.diversification import diversify
+warnings.simplefilter("ignore")  # doubtful translations are kept too
+pairs = load_corpus("multi30k").split("train")
+forward = [Translator.load(name).translate for name in ["bundled", "runs/record", "runs/wide"]]
+backward = [Translator.load(f"runs/back-{seed}").translate for seed in [1, 2, 3]]
+for en, de in diversify(pairs, forward, backward)[len(set(pairs)):]:
+    print(json.dumps({"en": en, "de": de}))
+endef
+
+diversified: export TRANSLATE := $(TRANSLATE_MULTI30K)
 diversified: .venv/book-installed
 	$(BIN)/aiayn train multi30k --preset record --out runs/wide --set batch_tokens=2048 length_penalty=paper alpha=2 steps=8500 dropout=0.25
 	for seed in 1 2 3; do $(BIN)/aiayn train multi30k --src de --tgt en --preset modern --seed $$seed --out runs/back-$$seed || exit; done
-	$(BIN)/python tools/mix_corpus.py bundled runs/record runs/wide runs/back-1 runs/back-2 runs/back-3 --out runs/mixed
-	$(BIN)/aiayn train runs/mixed --validation multi30k --preset record --init runs/record --out runs/diversified \
+	$(BIN)/python -c "$$TRANSLATE" > runs/translated.jsonl
+	$(BIN)/aiayn train multi30k --add runs/translated.jsonl --preset record --init runs/record --out runs/diversified \
 		--set dropout=0.2 steps=7000 learning_rate=4e-3 weight_decay=0.1 seed=1
 	$(BIN)/python tools/keep_record.py runs/diversified --name diversified
 

@@ -101,6 +101,7 @@ def test_a_run_on_a_file_that_is_now_read_differently_says_so(run):
     Path("run/run.json").write_text(json.dumps(record))
     with pytest.raises(FileExistsError, match="now read differently .*still opens"):
         aiayn.train("a.tsv", "run", **settings)
+    Path("run/trained_on.npy").unlink()  # a run of that age has none
     status, _, err = run("evaluate a.tsv --model run --beam 1")
     assert status == 0 and "may have seen these pairs" in err
 

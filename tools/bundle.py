@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ def finished_record(run: Path) -> dict[str, Any]:
 
 def bundle(run: Path, package: Path = PACKAGE, name: str = "bundled") -> None:
     model, tokenizer, info = load_model(run)
+    info = replace(info, trained_on=b"")  # 8 bytes a pair would outweigh the model
     record = finished_record(run)
     save_model(package / "pretrained" / name, model.half(), tokenizer, info)
     write_json(package / "results" / f"{RECORDS[name]}.json", record)

@@ -11,7 +11,7 @@ import threading
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,7 @@ def run_train(args: Namespace) -> None:
         init=args.init,
         tokenizer=open_model(args.tokenizer)[1] if args.tokenizer else None,
         validation=args.validation,
+        add=args.add,
         src=args.src,
         tgt=args.tgt,
         encoding=args.encoding,
@@ -141,7 +142,8 @@ def run_evaluate(args: Namespace) -> None:
     tune_cpu()
     translator = Translator.load(args.model, device=args.device)
     infos = {args.model: translator.info}
-    corpus, split, sources, references = read_test_set(args, infos)
+    corpus, (split, pairs, kept) = read_test_set(args, infos)
+    sources, references = zip(*pairs)
     translator.info = info_for_corpus(translator.info, corpus.languages)
     check_outputs(
         args, {"--output": args.output, "--report": args.report}, corpus=corpus.files
@@ -154,6 +156,7 @@ def run_evaluate(args: Namespace) -> None:
     report = measure(outputs, references, moses_language, args.tokenize)
     beam = args.beam or translator.info.decoding.beam
     report |= {"model": args.model or DEFAULT_MODEL, "split": split, "beam": beam}
+    report["left_out"] = kept.count(False)
     print(json.dumps(report) if args.json else scores_table(report))
     if args.report:
         summary = f"Corpus: {Path(corpus.name).name}\n{scores_table(report)}"
@@ -176,43 +179,46 @@ def run_compare(args: Namespace) -> None:
         n: Translator.load(n, device=args.device) for n in paths if n not in outputs
     }
     infos = {name: model.info for name, model in models.items()}
-    corpus, split, sources, references = read_test_set(args, infos)
+    corpus, (split, pairs, kept) = read_test_set(args, infos)
+    sources, references = zip(*pairs)
     for model in models.values():
         model.info = info_for_corpus(model.info, corpus.languages)
     for name, lines in outputs.items():
-        if len(lines) != len(sources):
+        if len(lines) == len(kept):  # it also translates the pairs that are left out
+            outputs[name] = list(compress(lines, kept))
+        elif len(lines) != len(sources):
             raise ValueError(
                 f"{name} has {len(lines)} lines, but the split {split} has "
-                f"{len(sources)} pairs: name the one that it translates with --split"
+                f"{len(kept)} pairs: name the one that it translates with --split"
             )
     print(f"Reading {corpus.describe()}", file=sys.stderr)
     for name, model in models.items():
         outputs[name], _ = translate_lines(sources, *model.parts(), args.beam)
     texts = [outputs[args.a], outputs[args.b], references]
     moses_language = corpus.languages[1] if args.tokenized else ""
-    report = measure_difference(texts, moses_language, args.tokenize) | {"split": split}
+    report = measure_difference(texts, moses_language, args.tokenize)
+    report |= {"split": split, "left_out": kept.count(False)}
     print(json.dumps(report) if args.json else comparison_table(report, names))
 
 
-def read_test_set(args: Namespace, infos: dict[Any, Any]) -> tuple[Any, ...]:
-    """Return the corpus, the split's name, its sources and its references."""
-    from aiayn.storage.model_folder import ModelInfo
-    from aiayn.translator.held_out import load_for, require_plain, usual_split
+def read_test_set(args: Namespace, infos: dict[Any, Any]) -> tuple[Any, Any]:
+    """Return the corpus, and the `Selection` of its pairs to score."""
+    from aiayn.translator.held_out import load_for, require_plain, select
 
-    info = next(iter(infos.values()), ModelInfo())
-    corpus = load_for(args.corpus, info, args.src, args.tgt, args.encoding)
-    split = args.split or usual_split(corpus, list(infos.values()))
-    sources, references = zip(*corpus.split(split))
-    name = Path(corpus.name).name  # a file may have kept its name and changed its text
-    if split == "all" and not args.split and name in map(trained_on, infos):
+    models = list(infos.values())
+    corpus = load_for(args.corpus, models, args.src, args.tgt, args.encoding)
+    selection = select(corpus, models, args.split)
+    name = Path(corpus.name).name  # all that we can go by, for a model with no hashes
+    names = [trained_on(model) for model, info in infos.items() if not info.trained_on]
+    if selection.split == "all" and not args.split and name in names:
         message = f"the model trained on a {name} too, and may have seen these pairs"
         warnings.warn(message, stacklevel=1)
     if args.tokenize != "none":
-        require_plain(corpus, split, list(infos.values()))
+        require_plain(corpus, selection.split, models)
     if corpus.n_empty:
         message = f"left out {corpus.n_empty} pairs with a blank side"
         warnings.warn(message, stacklevel=1)
-    return corpus, split, sources, references
+    return corpus, selection
 
 
 def check_outputs(

@@ -55,10 +55,22 @@ def make_parser() -> Parser:
     add_corpus(add)
     add("--out", required=True, metavar="DIR", help="the run's folder")
     add_settings(add)
-    add("--steps", type=int, metavar="N", help="how many updates to make")
+    add(
+        "--steps",
+        type=int,
+        metavar="N",
+        help="updates in all; more than before trains on",
+    )
     add("--seed", type=int, metavar="N", help="the random seed")
     add("--init", metavar="DIR", help="a model to fine-tune, as for --model")
     add("--validation", metavar="CORPUS", help="choose the weights on this")
+    add(
+        "--add",
+        action="append",
+        default=[],
+        metavar="CORPUS",
+        help="more pairs, for training only; may be repeated",
+    )
     add("--tokenizer", metavar="DIR", help="use this model's tokenizer")
     add("--quiet", action="store_true", help="show no progress")
     add_device(add)

@@ -105,7 +105,7 @@ def toy_corpus(languages: tuple[str, str]) -> Corpus:
     readers = {
         name: partial(espancanese.make_pairs, name) for name in espancanese.SPLITS
     }
-    return Corpus("espancanese", languages, readers)
+    return Corpus("espancanese", languages, readers, published=True)
 
 
 def hub_corpus(name: str, place: str, wanted: list[Wanted]) -> Corpus:
@@ -135,7 +135,8 @@ def hub_corpus(name: str, place: str, wanted: list[Wanted]) -> Corpus:
         n_empty += sum(not all(pair) for pair in table.read())
     copy = Path(local_copy(repository))
     files = tuple(copy.rglob("*")) if copy.is_dir() else ()
-    return replace(corpus, readers=readers, n_empty=n_empty, files=files)
+    corpus = replace(corpus, readers=readers, n_empty=n_empty, files=files)
+    return replace(corpus, published="all" not in readers)
 
 
 def local_copy(repository: str) -> str:

@@ -105,4 +105,4 @@ def multi30k_corpus(languages: tuple[str, str]) -> Corpus:
 
     readers = {name: partial(read, stem) for name, stem in MULTI30K_SPLITS.items()}
     files = tuple(filter(None, map(find_multi30k, CHECKSUMS)))
-    return Corpus("multi30k", languages, readers, files=files)
+    return Corpus("multi30k", languages, readers, files=files, published=True)

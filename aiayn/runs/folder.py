@@ -21,7 +21,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from aiayn.runs.replaced import stands_for
-from aiayn.runs.settings import Settings, parse_changes
+from aiayn.runs.settings import Settings, check_limits, parse_changes
 from aiayn.storage.architectures import find_architecture, tupled
 from aiayn.storage.files import read_versioned, reading, write_whole
 from aiayn.storage.model_folder import OtherCode, load_model
@@ -77,27 +77,54 @@ def has_old_rules(folder: Path) -> bool:
         return record["corpus"].get("old_rules", True)
 
 
+def own_fingerprint(corpus: dict[str, Any]) -> str:
+    """Return the fingerprint of a request's corpus, without any added pairs."""
+    return corpus.get("own_sha256", corpus["sha256"])
+
+
+def stored_fingerprint(folder: Path) -> str:
+    if not (folder / "run.json").exists():
+        return ""
+    record = read_versioned(folder / "run.json")
+    with reading(folder / "run.json"):
+        return own_fingerprint(record["corpus"])
+
+
+def lengthened(planned: int, settings: Settings, changes: dict[str, Any]) -> Settings:
+    """Return a stored run's settings, with any `steps` that are more than planned."""
+    if changes.get("steps", 0) <= planned:
+        return settings
+    check_limits(Settings(steps=changes["steps"]))
+    max_epochs = settings.max_epochs if "max_epochs" in changes else 0
+    return replace(settings, steps=changes["steps"], max_epochs=max_epochs)
+
+
 def repeated_settings(
     folder: Path, preset: str, changes: dict[str, Any]
 ) -> Settings | None:
     """Return the folder's settings, if it began with this preset and these changes.
 
     So a run survives an upgrade that retunes its preset, or resizes its --init model.
+    Only `steps` may differ, by being more.
     """
     if not (folder / "run.json").exists():
         return None
     record, settings = read_run(folder)
     with reading(folder / "run.json"):
-        if record["preset"] != preset or record["changes"].keys() != changes.keys():
+        before, planned = dict(record["changes"]), int(record["steps"])
+        if record["preset"] != preset or (before.keys() ^ changes.keys()) - {"steps"}:
             return None
     asked = json.loads(json.dumps(parse_changes(changes, settings.architecture)))
-    return settings if asked == record["changes"] else None
+    if asked.get("steps", 0) > planned:
+        before["steps"] = asked["steps"]
+    return lengthened(planned, settings, asked) if asked == before else None
 
 
 def stored_request(folder: Path, request: Request) -> Request:
     """Return `request` with the folder's settings and hashes, or refuse another run."""
     record, settings = read_run(folder)
     with reading(folder / "run.json"):
+        settings = lengthened(record["steps"], settings, request.changes)
         corpus = record["corpus"]
         init, tokenizer = record.get("init", ""), record.get("tokenizer", "")
         there, here = (vars(each) | each.own for each in (settings, request.settings))
@@ -114,6 +141,8 @@ def stored_request(folder: Path, request: Request) -> Request:
         if corpus["sha256"] != request.corpus["sha256"]:
             languages = " to ".join(corpus["languages"])
             differences = [f"its corpus ({corpus['name']}, {languages}) had other text"]
+            if own_fingerprint(corpus) == own_fingerprint(request.corpus):
+                differences = ["it had other --add pairs"]
             layout = request.corpus.get("layout")
             same_file = corpus["name"] == request.corpus["name"]
             if same_file and layout and layout != corpus.get("layout"):

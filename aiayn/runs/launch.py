@@ -5,12 +5,12 @@ the machines need no shared disk. The others follow: they read the corpus for
 themselves, and are sent the rest.
 """
 
-import hashlib
 import io
 import os
 import platform
 import sys
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -24,39 +24,42 @@ from aiayn.corpora.loading import CorpusSpec, load_corpus
 from aiayn.corpora.splits import Corpus
 from aiayn.data.token_file import sizes_of
 from aiayn.data.tokenizer import Tokenizer
-from aiayn.interop.opening import open_model, prefix_to_train, weights_file
+from aiayn.interop.opening import prefix_to_train
 from aiayn.models.interface import special_ids_of
+from aiayn.runs.extension import Extension, begin_extension
 from aiayn.runs.folder import (
     Request,
     claim,
     has_old_rules,
+    own_fingerprint,
+    read_run,
     repeated_settings,
     require_same_code,
+    stored_fingerprint,
     stored_request,
 )
+from aiayn.runs.origin import Origin, fixed_by
+from aiayn.runs.pairs import UNNAMED, gather, is_pair, require_room_to_add, trained_on
 from aiayn.runs.preparation import count_steps, learn_vocabulary, make_trainer, prepare
 from aiayn.runs.presets import resolve_settings
 from aiayn.runs.replaced import longest_source_of
 from aiayn.runs.settings import Settings, check_limits, parse_changes
 from aiayn.runs.supervisor import Supervisor, held_signals
 from aiayn.runs.validation import Validator
-from aiayn.special_ids import END
 from aiayn.speed.cpu import tune_cpu
-from aiayn.storage.architectures import BUILT_IN, blueprint, tupled
-from aiayn.storage.files import FORMAT_VERSION, read_versioned
+from aiayn.storage.architectures import BUILT_IN
+from aiayn.storage.files import FORMAT_VERSION, read_versioned, reading
 from aiayn.storage.model_folder import (
     ModelInfo,
     hash_tokenizer,
     load_tokenizer,
     pack_model,
 )
-from aiayn.storage.tokenizer_file import PublishedTokenizer, end_id, open_tokenizer
+from aiayn.storage.tokenizer_file import end_id, open_tokenizer
 from aiayn.storage.weights import buffer_names, fill, tensors_of
 from aiayn.training.distributed import Team, join_team
 from aiayn.translator import Translator
 from aiayn.translator.facts import copied_kinds
-
-UNNAMED = ("source", "target")  # the languages of a corpus that names none
 
 
 def train(
@@ -67,6 +70,7 @@ def train(
     init: str | os.PathLike[str] | None = None,
     tokenizer: Tokenizer | None = None,
     validation: CorpusSpec | None = None,
+    add: Sequence[CorpusSpec] = (),
     src: str | None = None,
     tgt: str | None = None,
     encoding: str = "utf-8",
@@ -79,11 +83,14 @@ def train(
     `corpus` is a name such as "multi30k", a table file, the prefix of two aligned
     files, "hf:ID", or a list of (source, target) pairs. `init` is a model to fine-tune,
     such as "bundled". `tokenizer` is used in place of learning one, and `validation` is
-    another corpus to choose the weights on. Other keywords, such as `steps=500`, change
-    the preset's settings. Repeating a call resumes a run that was stopped.
+    another corpus to choose the weights on. `add` lists corpora for training only.
+    Other keywords, such as `steps=500`, change the preset's settings. Repeating a call
+    resumes a run that was stopped, and with more `steps` it trains on.
     """
     if tokenizer is not None and not hasattr(tokenizer, "model_file"):
         raise TypeError(f"tokenizer must be an aiayn.Tokenizer, not {tokenizer!r}")
+    if not isinstance(add, list | tuple) or any(map(is_pair, add)):
+        raise TypeError("add takes a list of corpora, as in add=[corpus]")
     tune_cpu()
     folder = Path(out).expanduser()
     with join_team(device) as (team, chosen_device):
@@ -95,34 +102,23 @@ def train(
         text = load(corpus, src=src, tgt=tgt)
         usual = "toy" if text.name == "espancanese" else "quick"
         preset = preset or ("finetune" if origin else usual)
-        resolved = team.share(
-            choose_settings(folder, preset, settings, origin, tokenizer)
+        resolved, stored = team.share(
+            (
+                choose_settings(folder, preset, settings, origin, tokenizer),
+                stored_fingerprint(folder),
+            )
             if team.rank == 0
             else None
         )
-        about: dict[str, Any] = {
-            "name": Path(text.name).name,
-            "languages": text.languages,
-            "columns": (src or "", tgt or ""),
-            "layout": text.layout,
-            "old_rules": old_rules,
-        }
-        if validation is not None:
-            is_table = (
-                isinstance(validation, str | os.PathLike) and Path(validation).is_file()
-            )
-            if not is_table and text.languages != UNNAMED:
-                src, tgt = text.languages
-            other = load(validation, src=src, tgt=tgt)
-            about["validation"] = Path(other.name).name
-            about["seen_sha256"] = text.fingerprint() if "all" in text.readers else ""
-            text = validated_on(text, other)
-        next(text.stream("train"))  # refuses a corpus that is too small
+        known = [stored, origin.info.corpus_sha256 if origin else ""]
+        text, about = gather(text, validation, add, (src, tgt), load, known)
+        about["old_rules"] = old_rules
+        require_room_to_add(text, about, resolved)
         request = Request(
             preset,
             parse_changes(settings, resolved.architecture),
             resolved,
-            about | {"sha256": text.fingerprint()},
+            about,
             origin.sha256 if origin else "",
             hash_tokenizer(tokenizer.model_file) if tokenizer else "",
         )
@@ -136,34 +132,6 @@ def train(
                 f"the run has finished, and {folder} is on machine 0"
             )
     return Translator.load(folder, device=str(chosen_device))
-
-
-def vocabulary_settings(tokenizer: Tokenizer) -> dict[str, Any]:
-    """Return the settings that a finished tokenizer decides."""
-    has_bytes = tokenizer.pieces([END + 1]) == ["<0x00>"]
-    whole_words = not has_bytes and not isinstance(tokenizer, PublishedTokenizer)
-    return {"vocab_size": tokenizer.vocab_size, "whole_words": whole_words}
-
-
-class Origin:
-    """The trained model that `--init` names.
-
-    The run keeps its sizes, its tokenizer and any prefix, and gets a fresh optimiser.
-    Of the model's own settings, only the dropout may change.
-    """
-
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.model, self.tokenizer, self.info = open_model(folder)
-        if self.info.prefix[-1:].strip():  # it would be cut together with the source
-            raise ValueError(f"{folder} can train only if its prefix ends in a space")
-        self.sha256 = hashlib.sha256(weights_file(folder).read_bytes()).hexdigest()
-
-    def fixed_settings(self) -> dict[str, Any]:
-        kind, config = blueprint(self.model)
-        sizes = {
-            key: tupled(value) for key, value in config.items() if key != "dropout"
-        }
-        return sizes | {"architecture": kind} | vocabulary_settings(self.tokenizer)
 
 
 def choose_settings(
@@ -182,37 +150,6 @@ def choose_settings(
     return settings
 
 
-def fixed_by(
-    origin: Origin | None, tokenizer: Tokenizer | None, changes: dict[str, Any]
-) -> dict[str, Any]:
-    """Return the settings that an --init model or a given tokenizer decides."""
-    if tokenizer is None:
-        return origin.fixed_settings() if origin else {}
-    if origin and origin.tokenizer.model_file != tokenizer.model_file:
-        raise ValueError(
-            "the --init model needs its own tokenizer, and this is another"
-        )
-    fixed = vocabulary_settings(tokenizer)
-    asked = parse_changes({name: changes[name] for name in fixed if name in changes})
-    for name, value in asked.items():
-        if value != fixed[name]:
-            raise ValueError(f"{name} cannot change: the tokenizer has {fixed[name]}")
-    return origin.fixed_settings() if origin else fixed
-
-
-def validated_on(corpus: Corpus, other: Corpus) -> Corpus:
-    """Return a corpus with another's pairs as its validation split.
-
-    Nothing is then held out of the user's own text: all of it is trained on.
-    """
-    held_out = other.split("all" if "all" in other.readers else "validation")
-    readers = {**corpus.readers, "validation": held_out.copy}
-    if "all" in readers:
-        readers |= {"train": readers["all"], "test": list}
-    layout = filter(None, [corpus.layout, f"validation on {other.describe()}"])
-    return replace(corpus, readers=readers, layout="; ".join(layout))
-
-
 @dataclass
 class Job:
     """A request that has been checked, with the things that it names."""
@@ -224,18 +161,28 @@ class Job:
     tokenizer: Tokenizer | None  # if one was given
     team: Team
     device: torch.device
+    extension: Extension = field(default_factory=Extension)
 
 
 def lead(job: Job, *, quiet: bool) -> None:
-    """Start or resume the run. A run that has finished is left as it is."""
+    """Start, resume or extend the run. One that has finished is left as it is."""
     folder = job.folder
     with claim(folder):
         if (folder / "run.json").exists():
             job.request = stored_request(folder, job.request)
-            if read_versioned(folder / "run.json").get("finished", True):
+            record, before = read_run(folder)
+            finished = record.get("finished", True)
+            with reading(folder / "run.json"):
+                job.extension = Extension(**record.get("extension", {}))
+            if job.request.settings != before:
+                job.extension = begin_extension(folder, finished=finished)
+            elif finished:
                 job.team.share(None)
                 if not quiet:
-                    message = f"{folder} has already finished, and is unchanged."
+                    message = (
+                        f"{folder} has already finished, and is unchanged. To train "
+                        f"on, give more than {record['steps']:,} --steps."
+                    )
                     print(message, file=sys.stderr)
                 return
             drop_replacements(job)
@@ -243,7 +190,7 @@ def lead(job: Job, *, quiet: bool) -> None:
             print(f"Reading {job.corpus.describe()}", file=sys.stderr)
         warn_of_escapes(job.corpus)
         run = set_up(job)
-        brief(job.team, run)
+        brief(job, run)
         run.finish(describe(run, job), job.team, quiet=quiet)
 
 
@@ -283,7 +230,12 @@ def set_up(job: Job) -> Supervisor:
     prefix = prefix_to_train(origin.info, corpus.languages) if origin else ""
     data = prepare(corpus, settings, tokenizer, prefix)
     steps = count_steps(data.train, settings)
+    if steps <= job.extension.step:
+        raise ValueError(
+            f"max_epochs ends this run at step {steps:,}, as it did before"
+        )
     trainer = make_trainer(data, settings, steps, job.device, job.team)
+    trainer.schedule = job.extension.join(trainer.schedule, steps)
     if origin:
         fill(trainer.model, tensors_of(origin.model), buffer_names(origin.model))
     elif (end := special_ids_of(trainer.model).end) != end_id(tokenizer):
@@ -307,16 +259,18 @@ def set_up(job: Job) -> Supervisor:
     info = ModelInfo(
         languages=corpus.languages,
         decoding=settings.decoding(),
-        corpus_sha256=corpus.fingerprint(),
+        corpus_sha256=own_fingerprint(request.corpus),
         longest_source=max(int(sources.max()), longest_before),
         low_ratio=float(np.sort(targets / sources)[len(sources) // 100]),
         columns=tuple(request.corpus["columns"]),
         seen_sha256=request.corpus.get("seen_sha256", ""),
+        trained_on=trained_on(corpus, settings, origin.info if origin else None),
         prefix=prefix,
         copies=copied_kinds(sample, corpus.languages, copied_before),
     )
     translator = Translator(trainer.model, data.tokenizer, info)
-    return Supervisor(trainer, translator, Validator(folder, data, settings, steps))
+    validator = Validator(folder, data, settings, steps, job.extension.step)
+    return Supervisor(trainer, translator, validator)
 
 
 def describe(run: Supervisor, job: Job) -> dict[str, Any]:
@@ -330,6 +284,7 @@ def describe(run: Supervisor, job: Job) -> dict[str, Any]:
         "settings": asdict(run.validator.settings),
         "tokenizer_sha256": hash_tokenizer(data.tokenizer.model_file),
         "steps": run.validator.steps,
+        "extension": job.extension._asdict(),
         "parameters": sum(weight.numel() for weight in run.trainer.model.parameters()),
         "pairs": {
             "train": len(data.train),
@@ -353,20 +308,23 @@ class Briefing(NamedTuple):
 
     settings: Settings
     steps: int
+    extension: Extension
+    fingerprint: str
     tokenizer: bytes
     info: ModelInfo
     checkpoint: bytes  # empty at the start of a run
     buffers: dict[str, torch.Tensor]  # an --init model may bring some
 
 
-def brief(team: Team, run: Supervisor) -> None:
+def brief(job: Job, run: Supervisor) -> None:
     """Send the followers their briefing, and wait until they are ready."""
+    team = job.team
     settings = replace(run.validator.settings, precision=run.trainer.precision)
     saved = run.path.read_bytes() if team.size > 1 and run.path.exists() else b""
     model, tokenizer, info = run.translator.parts()
     buffers = {name: model.get_buffer(name).cpu() for name in buffer_names(model)}
-    steps = run.validator.steps
-    team.share(Briefing(settings, steps, tokenizer.model_file, info, saved, buffers))
+    plan = settings, run.validator.steps, job.extension, job.corpus.fingerprint()
+    team.share(Briefing(*plan, tokenizer.model_file, info, saved, buffers))
     team.wait()
 
 
@@ -378,7 +336,7 @@ def follow(job: Job) -> Translator | None:
     team, corpus = job.team, job.corpus
     if (sent := team.share(None)) is None:
         return None
-    if corpus.fingerprint() != sent.info.corpus_sha256:
+    if corpus.fingerprint() != sent.fingerprint:
         raise ValueError(
             f"{corpus.name} has other text for process {team.rank} than for process 0: "
             "copy the same files to every machine"
@@ -386,6 +344,7 @@ def follow(job: Job) -> Translator | None:
     tokenizer = open_tokenizer(sent.tokenizer)
     data = prepare(corpus, sent.settings, tokenizer, sent.info.prefix)
     trainer = make_trainer(data, sent.settings, sent.steps, job.device, team)
+    trainer.schedule = sent.extension.join(trainer.schedule, sent.steps)
     if sent.buffers:
         fill(trainer.model, tensors_of(trainer.model) | sent.buffers, [*sent.buffers])
     if sent.checkpoint:

@@ -46,8 +46,8 @@ class Log:
             disable=quiet,
         )
 
-    def say(self, message: str) -> None:
-        if not self.quiet:
+    def say(self, message: str, *, always: bool = False) -> None:
+        if always or not self.quiet:
             tqdm.write(message, file=sys.stderr)
 
     def write(self, entry: dict[str, Any]) -> None:

@@ -146,7 +146,7 @@ PRESETS = {
     "finetune": Settings(  # its sizes come from the --init model
         steps=400,
         max_epochs=20,
-        learning_rate=3e-3,
+        learning_rate=3e-4,  # benchmarks/fine_tuning.py compares it with others
         warmup=0.1,
         validate_every=100,
     ),

@@ -264,7 +264,7 @@ def declared_defaults(architecture: str) -> dict[str, Any]:
 Kind = TypeVar("Kind", bound=type[nn.Module])
 # Settings are keywords of `aiayn.train`, so none may take the name of another keyword.
 RESERVED_NAMES = {"corpus", "out", "preset", "init", "src", "tgt", "encoding", "device"}
-RESERVED_NAMES |= {"quiet", "tokenizer", "validation", "own"}
+RESERVED_NAMES |= {"quiet", "tokenizer", "validation", "add", "own"}
 
 
 def register(name: str, *, config: Any = TransformerConfig) -> Callable[[Kind], Kind]:

@@ -98,6 +98,19 @@ def announce(record: dict[str, Any], start: int) -> str:
     )
 
 
+def verdict(best: dict[str, Any], start: dict[str, float]) -> str:
+    """Say which weights a fine-tuning run has kept."""
+    if best["step"] == 0:
+        return (
+            f"The starting weights did best on validation (BLEU {best['bleu']:.1f}), "
+            "so the model is unchanged. Try more pairs, or a lower learning_rate."
+        )
+    return (
+        f"Kept the weights of step {best['step']:,}: validation BLEU "
+        f"{best['bleu']:.1f}, from {start['bleu']:.1f} at the start."
+    )
+
+
 class Supervisor:
     """Takes a trainer from the folder's checkpoint, or from the start, to the end."""
 
@@ -112,6 +125,7 @@ class Supervisor:
                 state = load_checkpoint(self.path)
                 trainer.load_state_dict(state["trainer"])
                 validator.best, validator.average = state["best"], state["average"]
+                validator.start = state.get("start", {})
                 tally = Tally(**state["tally"])
                 tally.loss = torch.as_tensor(tally.loss, device=trainer.device)
                 self.tally, self.seconds = tally, state["seconds"]
@@ -124,6 +138,7 @@ class Supervisor:
             "trainer": self.trainer.state_dict(),
             "best": self.validator.best,
             "average": self.validator.average,
+            "start": self.validator.start,
             "tally": vars(self.tally),
             "seconds": self.seconds,
         }
@@ -168,18 +183,24 @@ class Supervisor:
         folder, start = self.validator.folder, self.trainer.step
         write_json(folder / "run.json", record)
         write_whole(folder / "tokenizer.model", self.translator.tokenizer.model_file)
-        if record["init"] and not self.path.exists():
-            self.save()  # an upgrade may replace the model that these weights came from
         # Setting the thread count for the first time can change how products round, and
         # validation may set it. Do it now, so that resuming does not change a bit.
         torch.set_num_threads(torch.get_num_threads())
         log = Log(folder, start, record["steps"], quiet=quiet)
         with held_signals() as signals, closing(log):
             log.say(announce(record, start))
+            if record["init"] and start == 0 and not self.validator.start:
+                self.validator.validate_start(self.translator)
+                log.say(f"step 0: validation BLEU {self.validator.start['bleu']:.1f}")
+                self.save()  # an upgrade may replace the model that it started from
             finished = self.take_steps(log, signals, team)
             if finished:  # its last weights and checkpoint are on the disk by now
                 best, seconds = self.validator.best, round(self.seconds, 1)
                 result = {"best": best, "seconds": seconds, "finished": True}
+                if self.validator.start:
+                    result["start"] = self.validator.start
+                    unchanged = best["step"] == 0
+                    log.say(verdict(best, self.validator.start), always=unchanged)
                 write_json(folder / "run.json", record | result)
             team.wait()
         if not finished:

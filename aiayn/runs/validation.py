@@ -19,6 +19,8 @@ from aiayn.translator import Translator
 from aiayn.translator.lines import translate_lines
 from aiayn.translator.sentences import bare
 
+FEW_PAIRS = 200  # on fewer, luck alone moves BLEU by several points
+
 
 def validation_loss(model: nn.Module, data: Prepared, settings: Settings) -> float:
     """Return the validation cross-entropy per token, without smoothing or dropout."""
@@ -45,14 +47,20 @@ class Validator:
 
     Models are compared by BLEU under greedy search, which is quick. At the last
     validation, the mean of the weights at the last few validations competes too.
+
+    So do the starting weights of a fine-tuned model. On a few pairs, worse weights
+    often get a higher BLEU by luck. The loss is steadier, because it measures every
+    token's probability, so there they must also have a lower loss than the start had.
     """
 
     folder: Path
     data: Prepared
     settings: Settings
     steps: int
+    since: int = 0  # the step at which the run was extended: the mean starts afresh
     best: dict[str, Any] = field(default_factory=lambda: {"bleu": -1.0})
     average: dict[str, Tensor] = field(default_factory=dict)
+    start: dict[str, float] = field(default_factory=dict)  # its BLEU and its loss
 
     def is_due(self, step: int) -> bool:
         return step % self.settings.validate_every == 0 or step == self.steps
@@ -60,25 +68,36 @@ class Validator:
     def last_steps(self, n: int) -> list[int]:
         """Return the steps of the last n validations."""
         every = self.settings.validate_every
-        earlier = range(every, self.steps, every)[-n:]
+        earlier = range((self.since // every + 1) * every, self.steps, every)[-n:]
         return [*earlier, self.steps][-n:]
 
-    def offer(self, translator: Translator, bleu: float, **about: Any) -> None:
+    def offer(
+        self, translator: Translator, bleu: float, loss: float, **about: Any
+    ) -> None:
         """Save the translator if no earlier one scored higher."""
+        few = len(self.data.validation) < FEW_PAIRS
+        if few and self.start and loss >= self.start["loss"]:
+            return
         if bleu >= self.best["bleu"]:
             self.best = {"bleu": bleu, **about}
             save_model(self.folder, *translator.parts())
 
     def scores(self, translator: Translator) -> Scores:
         """Score the model itself: retries would hide its faults, and take time."""
-        alone = replace(translator, info=bare(translator.info))
+        info = replace(bare(translator.info), trained_on=b"")  # so every pair counts
+        alone = replace(translator, info=info)
         return alone.evaluate(self.data.validation_text, beam=1)
+
+    def validate_start(self, translator: Translator) -> None:
+        """Score the weights that the run begins with, and keep them as the best."""
+        entry = self.validate(translator, 0)
+        self.start = {key: entry[f"validation_{key}"] for key in ("bleu", "loss")}
 
     def validate(self, translator: Translator, step: int) -> dict[str, float]:
         """Score the model as it is after `step`, and return the numbers to log."""
         scores = self.scores(translator)
-        self.offer(translator, scores.bleu, step=step, averaged=False)
         loss = validation_loss(translator.model, self.data, self.settings)
+        self.offer(translator, scores.bleu, loss, step=step, averaged=False)
         entry = {
             "loss": loss,
             "bleu": scores.bleu,
@@ -92,6 +111,7 @@ class Validator:
                 mean = replace(translator, model=copy.deepcopy(translator.model))
                 mean.model.load_state_dict(self.average)
                 bleu = self.scores(mean).bleu
-                self.offer(mean, bleu, step=step, averaged=True)
+                loss = validation_loss(mean.model, self.data, self.settings)
+                self.offer(mean, bleu, loss, step=step, averaged=True)
                 entry["averaged_bleu"] = bleu
         return {f"validation_{k}": v for k, v in entry.items() if v is not None}

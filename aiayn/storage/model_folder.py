@@ -5,14 +5,16 @@ the time that it is loaded, so the weights carry a few logits, which loading che
 """
 
 import hashlib
+import io
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.resources import files
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 from torch import nn
@@ -79,6 +81,8 @@ class ModelInfo:
     low_ratio: float = 0.5  # target over source tokens; 1 pair in 100 was below it
     columns: tuple[str, ...] = ()  # --src and --tgt as they were typed for training
     seen_sha256: str = ""  # of a corpus that it trained on whole, with no test split
+    # The `sentence_key` of each source that it trained on, as a sorted array's bytes.
+    trained_on: bytes = field(default=b"", repr=False)
     prefix: str = ""  # text that the model reads before each source
     copies: tuple[str, ...] = ()  # the kinds of fact that its training pairs copied
 
@@ -108,6 +112,22 @@ def hash_tokenizer(model_file: bytes) -> str:
     return hashlib.sha256(model_file).hexdigest()
 
 
+def save_trained_on(path: Path, keys: bytes) -> None:
+    if keys:
+        np.save(file := io.BytesIO(), np.frombuffer(keys, np.uint64))
+        write_whole(path, file.getvalue())
+    else:
+        path.unlink(missing_ok=True)
+
+
+def load_trained_on(path: Path) -> bytes:
+    """Read the hashes, which packaged models and those of earlier releases lack."""
+    if not path.exists():
+        return b""
+    with reading(path):
+        return np.load(path).astype(np.uint64, casting="equiv").tobytes()
+
+
 def save_model(
     folder: Path, model: nn.Module, tokenizer: Tokenizer, info: ModelInfo
 ) -> None:
@@ -115,13 +135,15 @@ def save_model(
     architecture, sizes, weights = pack_model(model)
     write_whole(folder / "tokenizer.model", tokenizer.model_file)
     write_whole(folder / "model.safetensors", weights)
+    about = asdict(info)
+    save_trained_on(folder / "trained_on.npy", about.pop("trained_on"))
     config = {
         "format_version": FORMAT_VERSION,
         "architecture": architecture,
         "model": sizes,
         "special_ids": special_ids_of(model)._asdict(),
         "tokenizer_sha256": hash_tokenizer(tokenizer.model_file),
-        **asdict(info),
+        **about,
     }
     write_json(folder / "config.json", config)  # last: it makes the folder a model
 
@@ -217,6 +239,7 @@ def load_model(
     """Read a model folder. The model is on the CPU, with dropout off."""
     path = find_model(folder)
     config = read_versioned(path / "config.json")
+    trained_on = load_trained_on(path / "trained_on.npy")
     with reading(path / "config.json"):
         name, sizes = str(config["architecture"]), dict(config["model"])
         source_language, target_language = config["languages"]
@@ -228,6 +251,7 @@ def load_model(
             low_ratio=float(config["low_ratio"]),
             columns=tuple(config.get("columns", ())),
             seen_sha256=str(config.get("seen_sha256", "")),
+            trained_on=trained_on,
             prefix=str(config.get("prefix", "")),
             copies=tuple(config.get("copies", ())),
         )

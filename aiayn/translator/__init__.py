@@ -103,13 +103,16 @@ class Translator:
             warnings.warn(message, stacklevel=2)
         return "\n".join(outputs) if isinstance(text, str) else outputs
 
-    def evaluate(self, pairs: CorpusSpec, *, beam: int | None = None) -> Scores:
+    def evaluate(
+        self, pairs: CorpusSpec, *, beam: int | None = None, split: str | None = None
+    ) -> Scores:
         """Translate each pair's source, and score by its raw target (chapter 18).
 
         Takes what `train` takes. Of a named corpus, or of the files that the model was
-        trained on, it scores the test split.
+        trained on, it scores the test split. Pairs that it trained on are left out,
+        with a warning, unless `split` is "train" or "all".
         """
-        pairs = pairs_to_score(pairs, self.info)
+        pairs = pairs_to_score(pairs, self.info, split)
         outputs, _ = translate_lines([pair[0] for pair in pairs], *self.parts(), beam)
         return score(outputs, [target for _, target in pairs])
 

@@ -41,13 +41,16 @@ def test_a_corpus_with_splits_lends_its_validation_split(pairs, tmp_path):
     assert record(tmp_path)["pairs"]["validation"] == len(make_pairs("validation"))
 
 
-def test_scoring_what_was_trained_on_whole_gets_a_warning(pairs, tmp_path, capsys):
+def test_scoring_what_was_trained_on_whole_is_refused(pairs, tmp_path, capsys):
     text, held_out = (
         write_aligned(tmp_path / n, p) for n, p in [("a", pairs), ("b", REAL)]
     )
     words = ["--validation", held_out, "--tokenizer", "toy", "--preset", "toy"]
     out = str(tmp_path / "run")
     assert main(["train", text, "--out", out, "--steps", "1", *words]) == 0
+    assert main(["evaluate", text, "--model", out, "--beam", "1"]) == 2
+    assert "trained on every one of these 120 pairs" in capsys.readouterr().err
+    (tmp_path / "run/trained_on.npy").unlink()  # as an earlier release left it
     assert main(["evaluate", text, "--model", out, "--beam", "1"]) == 0
     assert "trained on every one of these pairs" in capsys.readouterr().err
 

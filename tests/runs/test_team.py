@@ -84,6 +84,22 @@ def test_two_machines_with_whole_batches_need_no_shared_folder(pairs, tmp_path):
     assert not (tmp_path / "second").exists()
 
 
+def test_a_team_trains_on_with_added_pairs_as_one_process_does(pairs, tmp_path):
+    more = write_aligned(tmp_path / "more", pairs[100:])
+    words = train_words(pairs[:100], tmp_path, **EXACT | {"steps": 4})
+    alone, team = (
+        [*words, str(tmp_path / n), "--add", more] for n in ("alone", "team")
+    )
+    for command in (alone, team, [*alone, "--steps", "34"]):
+        assert main([*command, "--device", "cpu"]) == 0
+    statuses, errors = finish(launch([[*team, "--steps", "34"]], ONE_MACHINE))
+    assert statuses == [0], errors
+    one, two = (
+        [e["loss"] for e in read_metrics(tmp_path / n)] for n in ("alone", "team")
+    )
+    assert two == pytest.approx(one, rel=1e-4)
+
+
 def test_a_stopped_team_saves_and_resumes_to_the_same_weights(pairs, tmp_path):
     words = train_words(pairs, tmp_path, steps=100, validate_every=50)
     [process] = launch([[*words, tmp_path / "run"]], ONE_MACHINE)

@@ -95,7 +95,8 @@ def test_the_weights_with_the_highest_bleu_are_kept(
 
 def test_held_out_text_does_not_shape_the_vocabulary(pairs, finished, tmp_path):
     learned = set(load_corpus(pairs).split("train"))
-    altered = [p if p in learned else (p[0], "zzz ÿÿÿ " * 9) for p in pairs]
+    more = [(s.upper(), t.upper()) for s, t in pairs if (s, t) not in learned]
+    altered = [*pairs, *more]  # capitals change no pair's split
     tokenizer = train(altered, tmp_path, steps=1).tokenizer
     assert tokenizer.model_file == (finished / "tokenizer.model").read_bytes()
 
