@@ -144,16 +144,15 @@ def group_keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     These groups are the connected components of a graph with an edge for each pair.
     Every sentence points at one with a lower key, until a group has a single root.
     """
-    keys = np.unique(np.concatenate([sources, targets]))
-    ends = np.stack([keys.searchsorted(sources), keys.searchsorted(targets)])
-    root = np.arange(len(keys))
+    keys, places = np.unique(np.concatenate([sources, targets]), return_inverse=True)
+    ends, root = places.reshape(2, -1), np.arange(len(keys))
     while (ends := ends[:, ends[0] != ends[1]]).size:
         np.minimum.at(root, ends.max(0), ends.min(0))
         while (root != (above := root[root])).any():
             root = above
         ends = root[ends]
     # A large group tends to have a low key. This product wraps round, and shuffles.
-    return keys[root[keys.searchsorted(sources)]] * np.uint64(0x9E3779B97F4A7C15)
+    return keys[root[places[: len(sources)]]] * np.uint64(0x9E3779B97F4A7C15)
 
 
 def split_masks(keys: np.ndarray) -> dict[str, np.ndarray]:
@@ -175,12 +174,12 @@ def split_groups(sources: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarr
     is in one, as when the targets are a few labels, the more varied side decides alone.
     """
     keys = group_keys(sources, targets)
-    groups, sizes = np.unique(keys, return_counts=True)
+    _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     fits = sizes <= np.clip(len(keys) // 20, 20, 1000)
     if fits.sum() < 3 or sizes[fits].sum() < len(keys) / 10:
         variety = [(len(u), u.tobytes()) for u in map(np.unique, (sources, targets))]
         return split_masks(sources if variety[0] > variety[1] else targets)
-    small = np.isin(keys, groups[fits])
+    small = fits[group]
     masks = {name: np.full(len(keys), name == "train") for name in SPLITS}
     for name, mask in split_masks(keys[small]).items():
         masks[name][small] = mask
