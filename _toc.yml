@@ -68,6 +68,7 @@ parts:
       - file: book/appendix/record
       - file: book/appendix/diversify
       - file: book/appendix/everyday
+      - file: book/appendix/facts
   - caption: Reference
     chapters:
       - file: docs/own-corpus

@@ -222,6 +222,7 @@ def test_even_an_untrained_model_keeps_the_facts(everyday):
     untrained = replace(everyday, model=model)
     output = untrained.translate("Send 1,250.75 to anna@example.com now.", beam=1)
     assert 0 <= output.index("1.250,75") < output.index("anna@example.com")
+    assert "(23 " in untrained.translate("It is 30 dollars (23 euros).", beam=1)
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 import regex
 
-HAN = r"\p{Han}"
-HAN_AND_KANA = HAN + r"\p{Hiragana}\p{Katakana}"
-UNSPACED = HAN_AND_KANA + r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+HAN = r"\p{Script=Han}"
+HAN_AND_KANA = HAN + r"\p{Script=Hiragana}\p{Script=Katakana}"
+UNSPACED = HAN_AND_KANA + "".join(
+    rf"\p{{Script={name}}}" for name in ("Thai", "Lao", "Khmer", "Myanmar", "Tibetan")
+)
 
 
 def share_of(scripts: str, texts: Sequence[str]) -> float:

@@ -54,38 +54,48 @@ def is_shouted(word: str, tokenizer: Tokenizer) -> bool:
     return fewer and is_common(word, tokenizer, (len(word) - 1) // 2)
 
 
+def with_words(text: str, matches: list[regex.Match[str]], words: list[str]) -> str:
+    pieces, done = [], 0
+    for match, word in zip(matches, words):
+        pieces += [text[done : match.start()], word]
+        done = match.end()
+    return "".join(pieces) + text[done:]
+
+
+def find_words(text: str) -> list[regex.Match[str]]:
+    return list(WORD.finditer(masked(text, find_facts(text))))
+
+
+OPENING = regex.compile(r"(?<=^[^\p{L}0-9]{0,20}|^<[^<>]{1,200}>|[.!?]\x22? |[\x22“])")
+
+
 def recase(sentence: str, tokenizer: Tokenizer) -> str:
     """Return a sentence with ordinary capitals. Its facts stay as they are."""
     if sentence[1:].islower():
         return sentence
-    matches = list(WORD.finditer(masked(sentence, find_facts(sentence))))
+    matches = find_words(sentence)
     words = [match[0] for match in matches]
     n_upper = sum(word.isupper() and len(word) > 1 for word in words)
-    all_caps = n_upper > 2 * sum(not word.isupper() for word in words)
+    all_caps = len(words) > 1 and n_upper > 2 * sum(not w.isupper() for w in words)
     title = not all_caps and is_title(words, tokenizer)
-    pieces, done = [], 0
-    for match, word in zip(matches, words):
-        if (
-            all_caps
-            or (title and not word[1:].isupper())
-            or is_shouted(word, tokenizer)
-        ):
-            word = best_spelling(word, tokenizer) if word[0].isupper() else word
-            if not regex.search(r"\p{L}|[0-9]", sentence[done : match.start()]) and (
-                not done
-                or regex.search(r"[.!?] |[\"“]$", sentence[done : match.start()])
-            ):
-                word = word[0].upper() + word[1:]  # it begins a sentence
-        pieces += [sentence[done : match.start()], word]
-        done = match.end()
-    return "".join(pieces) + sentence[done:]
+
+    def spell(word: str, start: int) -> str:
+        is_odd = all_caps or (title and not word[1:].isupper())
+        if not (word[0].isupper() and (is_odd or is_shouted(word, tokenizer))):
+            return word
+        word = best_spelling(word, tokenizer)
+        opens = OPENING.match(sentence, start)
+        return word[0].upper() + word[1:] if opens else word
+
+    return with_words(sentence, matches, [spell(m[0], m.start()) for m in matches])
 
 
 def with_names(output: str, typed: str, tokenizer: Tokenizer) -> str:
     """Give its capital back to a rare word that was lowered, and then copied."""
     lowered = {word.lower() for word in WORD.findall(typed) if word[0].isupper()}
-    for match in WORD.finditer(masked(output, find_facts(output))):
-        if match[0] in lowered and cost(match[0], tokenizer) > 1:
-            start, end = match.span()
-            output = output[:start] + match[0].capitalize() + output[end:]
-    return output
+    names = [
+        match
+        for match in find_words(output)
+        if match[0] in lowered and cost(match[0], tokenizer) > 1
+    ]
+    return with_words(output, names, [match[0].capitalize() for match in names])

@@ -12,7 +12,7 @@ import sentencex
 
 from aiayn.data.scripts import HAN_AND_KANA, UNSPACED
 from aiayn.data.tokenizer import Tokenizer, tidy
-from aiayn.translator.capitals import best_spelling, is_common
+from aiayn.translator.capitals import WORD, best_spelling, is_common
 from aiayn.translator.facts import find_facts, masked
 from aiayn.translator.locales import locale_of
 
@@ -45,6 +45,7 @@ def split_sentences(line: str, language: str) -> list[str]:
     return cut_at(line, sentence_starts(line, language))
 
 
+INNER_STOP = regex.compile(rf"[{STOPS}][^\p{{L}}\p{{N}}{STOPS}]*[\p{{L}}\p{{N}}]")
 PLAIN_STOP = regex.compile(
     rf"(?<= \p{{Ll}}{{2,20}}[.!?][{QUOTES}]?) (?=[{QUOTES}]?\p{{Lu}})"
 )
@@ -55,7 +56,7 @@ def inner_starts(text: str, language: str) -> list[int]:
 
     It keeps a quotation or a bracket whole, and takes "no." for an abbreviation.
     """
-    if not regex.search(rf"[{STOPS}].*\p{{L}}", text, pos=0, endpos=2000):
+    if not INNER_STOP.search(text):
         return []
     view = masked(text, find_facts(text))
     unquoted = regex.sub(rf"[{QUOTES}()]|(?<!\p{{L}})['‘]|['’](?!\p{{L}})", " ", view)
@@ -74,7 +75,8 @@ def clause_starts(view: str, boundary: regex.Pattern[str]) -> list[int]:
     """Return the places after a boundary that leave a few words on either side."""
     starts = [0]
     for match in boundary.finditer(view):
-        if len(UNIT.findall(view, starts[-1], match.start())) >= FEWEST_WORDS:
+        since = max(starts[-1], match.start() - 100)  # which keeps the time linear
+        if len(UNIT.findall(view, since, match.start())) >= FEWEST_WORDS:
             starts.append(match.end())
     is_last_short = len(UNIT.findall(view, starts[-1])) < FEWEST_WORDS
     return starts[1 : len(starts) - is_last_short]
@@ -97,7 +99,6 @@ def cut_anywhere(text: str, n_parts: int) -> list[str]:
     return cut_at(text, (places[len(places) * n // n_parts] for n in range(1, n_parts)))
 
 
-INNER_STOP = regex.compile(rf"[{STOPS}][^\p{{L}}\p{{N}}{STOPS}]*[\p{{L}}\p{{N}}]")
 INNER_MARK = regex.compile(rf"[{STOPS}{COMMAS}–—](?![0-9])(?=.*\p{{L}})| - ")
 LIST_END = regex.compile("(?:and|or) ")  # many languages put no comma before these
 
@@ -116,17 +117,18 @@ def has_fewer_clauses(text: str, output: str, language: str, is_brief: bool) -> 
     return (missing >= 1 and n_marks >= 5) or (missing >= 2 and is_brief)
 
 
-EDGE = f" {STOPS}{COMMAS}{QUOTES}–—"
+PAIRED = f"{QUOTES}()[]"
+EDGE = f" {STOPS}{COMMAS}{PAIRED}-–—/'‘’"
 
 
 def trim(part: str) -> tuple[str, str, str]:
     """Return the punctuation before a part, its words, and the punctuation after it."""
     view = masked(part, find_facts(part))
-    end = len(regex.sub(" -+$", "", view.rstrip(EDGE)))
+    end = len(view.rstrip(EDGE))
     start = min(end, len(view) - len(view.lstrip(EDGE)))
-    if sum(map(view[start:end].count, QUOTES)) % 2:  # keep a pair of quotes together
-        closes = view.startswith(tuple(QUOTES), end)
-        start -= not closes and view.endswith(tuple(QUOTES), 0, start)
+    if sum(map(view[start:end].count, PAIRED)) % 2:  # keep a pair of marks together
+        closes = view.startswith(tuple(PAIRED), end)
+        start -= not closes and view.endswith(tuple(PAIRED), 0, start)
         end += closes
     return part[:start], part[start:end], part[end:]
 
@@ -136,7 +138,7 @@ def as_sentence(part: str, whole: str) -> str:
     _, words, tail = trim(part)
     if whole[0].isupper() and regex.match(r"\p{Ll}+(?:[ ,']|$)", words):
         words = words[0].upper() + words[1:]
-    stops = [mark for mark in tail + whole[-2:] if mark in STOPS]
+    stops = [mark for mark in tail + whole[-3:] if mark in STOPS]
     return words and words + "".join(stops[:1])
 
 
@@ -153,7 +155,7 @@ def as_part(output: str, part: str, is_first: bool, tokenizer: Tokenizer) -> str
     word = match[0] if (match := FIRST_WORD.match(output)) else ""
     is_you = POLITE.fullmatch(word) and regex.search("(?<![a-z])you", words)
     is_name = words[:1].isupper() and not is_common(word, tokenizer, 2)
-    if not (is_first or is_you or is_name or word in words.split()):
+    if not (is_first or is_you or is_name or word in WORD.findall(words)):
         output = best_spelling(word, tokenizer) + output[len(word) :]
     if CJK.match(output[-1:]):
         return lead + output + tail.translate(WIDE)

@@ -23,7 +23,7 @@ MARKUP = [
     r"<[/!?]?[A-Za-z][^<>]{0,2000}>|<!--[^<>]{0,2000}-->|</?[0-9]{1,2}/?>",  # tags
     rf"{PICTURE}[\p{{Emoji_Modifier}}\ufe0f\u200d\p{{Cf}}]*|[0-9#*]\ufe0f?\u20e3",
     r"(?<![^ ])[:;]-?[()DP](?![^ .,!?])",  # :-)
-    r"\*+(?=[^ *])(?<![0-9]\*)|(?<![ *])\*+(?![0-9])|~~|\\[nt]",  # **bold**
+    r"\*{1,3}(?=[^ *])(?<![0-9]\*)|(?<![ *])\*{1,3}(?![0-9])|~~|\\[nt]",  # **bold**
     r"!?\[(?=[^\[\]]{1,200}\]\()|\]\([^ ()]{1,2000}\)",  # [a link](to this)
 ]
 
@@ -36,14 +36,14 @@ OTHER = [
     r"\{\{[^{}]{0,200}\}\}|[$%#]?\{[^{}]{0,200}\}",
     rf"(?<![0-9])%(?:[0-9]+\$|\([{WORD}]+\))?[\-+#]?[0-9.]{{0,6}}l{{0,2}}[sdifxru@]",
     rf"{START}(?:%[A-Za-z_]+%|%[0-9]{END}|\$[A-Za-z_][{WORD}]*)",
-    rf"{START}[@#][{WORD}]+(?:[.\-][{WORD}]+)*",
+    rf"{START}(?:@|#(?![0-9]+{END}))[{WORD}]+(?:[.\-][{WORD}]+)*",
     rf"(?<![{WORD}.%+\-])[{WORD}.%+\-]+(?:'[{WORD}.+]+)?@{NAME}(?:\.{NAME})*",  # e-mail
     rf"{START}(?:[A-Za-z]{{2,10}}://|[Ww]{{3}}\.|mailto:|[A-Z]:\\){TAIL}",
-    rf"(?<![^ (\"'])(?:~|\.{{1,2}})?/[{LETTER}.]{TAIL}",  # /usr/bin
+    rf"(?<![^ (\x22'])(?:~|\.{{1,2}})?/[{LETTER}.]{TAIL}",  # /usr/bin
     # example.org/page, docs/notes.txt
-    rf"(?<![{WORD}./\-])(?:{NAME}[./])*{NAME}"
+    rf"(?<![{WORD}./\-])(?:{NAME}[./]){{0,30}}{NAME}"
     rf"\.[a-z][a-z0-9]{{1,5}}{END}(?:[/:?](?=[{WORD}]){TAIL})?",
-    rf"(?<![^ (\"'])--[a-z]{NAME}",  # --an-option
+    rf"(?<![^ (\x22'])--[a-z]{NAME}",  # --an-option
     rf"{START}[{LETTER}]{{50,}}{END}",  # too long for a word
 ]
 
@@ -62,7 +62,7 @@ UNITS = (
     "[kmµμ]?g|mcg|[kcmµμn]?m[²³]?|km/h|m/s|mph|m[lL]|[lL]|[kMGT]B|KB|[kMG]?Hz|[kMG]?Wh?"
     "|mAh|kcal|lbs?|oz|ft|ms|bn|k|°[CF]?|%|‰"
 )
-SIGN = r"(?:(?<![^ (\[=:~\"'*>])[\-−–+±])?"
+SIGN = r"(?:(?<![^ (\[=:~\x22'*>])[\-−–+±])?"
 ENDING = "(?:st|nd|rd|th|s)"  # 3rd, 1990s
 NUMBERS = [
     rf"{SIGN}(?:(?:{START}[A-Z]{{1,2}})?\p{{Sc}}[ \-]?|{START})(?:(?<![^ \-$])\.)?"
@@ -83,11 +83,14 @@ FACT = regex.compile(
     )
 )
 # Most sentences have no fact, and this says so many times sooner than FACT does.
-PLAIN = regex.compile(r"(?:[A-Za-z]{1,49}(?![A-Za-z])|[ ,!?'\"]|[.\-](?![a-z\-]))*")
+SIGN_OF_FACT = regex.compile(
+    r"[^A-Za-z ,.!?'\x22\-]|\.[a-z]|--|(?<![A-Za-z])[A-Za-z]{50}"
+)
 KINDS = ("numbers", "dates", "other")  # a model copies each of these, or does not
 
 ROW = regex.compile(DIGITS)
 TIME = regex.compile(r"[0-9]{1,2}:[0-5][0-9]")
+NOT_A_QUANTITY = regex.compile(r"[0-9][/:][0-9]|(?<![0-9])\.")
 SYMBOL = regex.compile(rf"\p{{Sc}}|(?<=[0-9] ?)(?:{UNITS})$")
 
 
@@ -104,14 +107,14 @@ def is_quantity(text: str) -> bool:
     rows = ROW.findall(text)
     return bool(TIME.fullmatch(text)) or (
         len(rows) <= 2
-        and not regex.search(r"[0-9][/:][0-9]|(?<![0-9])\.", text)
+        and not NOT_A_QUANTITY.search(text)
         and all(any(is_number(row, *s) for s in (".,", ",.", ", ")) for row in rows)
     )
 
 
 def find_facts(text: str) -> list[Fact]:
     """Return the facts of a tidy text, in order."""
-    if len(text) < 1000 and PLAIN.fullmatch(text):
+    if not SIGN_OF_FACT.search(text):
         return []
     facts = []
     for match in FACT.finditer(text):
@@ -198,9 +201,12 @@ def copied_kinds(
     be judged. If none could, the answer is `otherwise`.
     """
     found: dict[str, list[bool]] = {kind: [] for kind in KINDS}
+    seen = set()  # one entity or code may occur often, and counts once
     for source, target in pairs:
         for fact, is_kept in kept_facts(source, target, languages):
-            found[fact.kind].append(is_kept)
+            if fact.kind != "other" or fact.text not in seen:
+                found[fact.kind].append(is_kept)
+                seen.add(fact.text)
     copied = {k: 2 * sum(v) > len(v) for k, v in found.items() if len(v) >= ENOUGH}
     if not copied:
         return tuple(otherwise)

@@ -139,9 +139,11 @@ def names_for(text: str, facts: list[Fact], info: ModelInfo) -> list[StandIn]:
 
     In an unknown language only the model knows the separators, so it sees any number.
     """
-    names = (name for n in count(1) if (name := f"X{n}") not in text)
+    taken = set(regex.findall("X[0-9]+", text))
+    names = (name for n in count(1) if (name := f"X{n}") not in taken)
     source, target = map(locale_of, info.languages)
-    stand_ins, spellings = [], {}  # type: ignore[var-annotated]
+    stand_ins = []
+    spellings: dict[str, str] = {}
     for fact in facts:
         numbers = NUMBER.findall(fact.text) if fact.kind == "numbers" else []
         if len(numbers) == 1 and not regex.search(r"[\-−–+±]", fact.text):
@@ -188,7 +190,10 @@ def hide(text: str, stand_ins: Sequence[StandIn]) -> str:
 
 def hugs(fact: Fact, text: str) -> tuple[bool, bool]:
     """Say whether a fact touches the word on its left, and the word on its right."""
-    left, right = text[max(0, fact.start - 1) : fact.start], text[fact.end :][:1]
+    left, right = (
+        text[max(0, fact.start - 1) : fact.start],
+        text[fact.end : fact.end + 1],
+    )
     after_mark = fact.is_markup and left in tuple(".,!?:;")
     return bool(IS_LETTER(left)) or after_mark, bool(IS_LETTER(right))
 

@@ -178,6 +178,13 @@ def test_it_runs_without_transformers_and_from_a_folder_without_hf(published):
     assert result.returncode == 0 and result.stdout.count(b"\n") == 1
 
 
+@pytest.mark.filterwarnings("ignore:line")
+def test_facts_are_kept_in_the_separators_of_each_language(name):
+    for tgt, number in [("de", "1.250,75"), ("fr", "1\u202f250,75")]:
+        translator = Translator.load(name, tgt=tgt)
+        assert number in translator.translate("a dog has 1,250.75 balls", beam=1)
+
+
 def test_the_commands_take_the_language_from_tgt_or_the_corpus(
     name, tmp_path, capsys, monkeypatch
 ):
