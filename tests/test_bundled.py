@@ -11,6 +11,7 @@ import aiayn
 from aiayn.cli import main
 from aiayn.corpora.loading import load_corpus
 from aiayn.storage.model_folder import find_model
+from aiayn.translator.sentences import bare
 from helpers import SMALL_RUN, needs_multi30k
 
 
@@ -48,7 +49,7 @@ def test_ctranslate2_writes_the_same_greedy_translations(tmp_path):
     options = ["--model", "bundled", "--to", "ctranslate2", "--out", str(tmp_path)]
     assert main(["export", *options]) == 0
     translator = aiayn.Translator.load("bundled")
-    words = translator.tokenizer
+    words, translator.info = translator.tokenizer, bare(translator.info)
     lines = [source for source, _ in load_corpus("multi30k").split("test")]
     found = ctranslate2.Translator(str(tmp_path)).translate_batch(
         [words.pieces(words.encode(line)) for line in lines],

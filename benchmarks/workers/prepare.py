@@ -9,6 +9,7 @@ from aiayn.corpora.loading import load_corpus
 from aiayn.hardware import pick_device
 from aiayn.interop.ctranslate2 import export_ctranslate2
 from aiayn.storage.architectures import blueprint
+from aiayn.translator.sentences import bare
 from benchmarks.workers.machine import describe
 from benchmarks.workers.pieces import write_lines, write_pieces
 
@@ -22,6 +23,7 @@ def main(folder: str, device: str, corpus: str, model: str) -> dict[str, Any]:
     ours = Translator.load(model, device=device)
     export_ctranslate2(ours.model, ours.tokenizer, out / "ctranslate2")
     sources = [source for source, _ in text.split("test")]
+    ours.info = bare(ours.info)  # the peers run the model alone
     write_lines(out / "greedy.txt", ours.translate(sources, beam=1))
     encode, outputs = ours.tokenizer.encode, ours.translate(sources, beam=5)
     work = {

@@ -30,8 +30,11 @@ def test_the_settings_reach_the_model_and_the_schedule(folder):
     assert json.loads((folder / "run.json").read_text())["pairs"]["too_long"] > 0
 
 
-def test_a_sentence_too_long_for_the_slots_is_refused_by_its_number(folder, capsys):
-    assert main(["translate", "--model", str(folder), "el perro", "perro " * 10]) == 2
+def test_a_sentence_too_long_for_the_slots_is_cut_but_has_no_n_best(folder, capsys):
+    command = ["translate", "--model", str(folder), "el perro", "perro " * 10]
+    assert main(command) == 0
+    assert capsys.readouterr().out.count("\n") == 2
+    assert main([*command, "--n-best", "2"]) == 2
     out, error = capsys.readouterr()
     assert not out and "line 2 has 10 tokens" in error and "slots" in error
 
