@@ -34,7 +34,7 @@ def measure(browser: WebDriver, site: str) -> dict[str, list[dict[str, Any]]]:
     return {
         "The first sentence, with fetching the model": [first],
         "Ten words, greedy": greedy,
-        "Ten words, a beam of 5": submit("beam=5", TEN_WORDS[:1] + TEN_WORDS)[1:],
+        "Ten words, the default beam": submit("", TEN_WORDS[:1] + TEN_WORDS)[1:],
         "54 words, a beam of 8": submit("beam=8", [TEN_WORDS[0], LONGEST])[1:],
     }
 

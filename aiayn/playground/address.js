@@ -9,7 +9,7 @@ import { WIDEST } from "./search.js";
  * @property {string} model
  * @property {number} beam
  * @property {string[]} off the parts that the model goes without
- * @property {number} sentence which of the text's sentences the views show, from 1
+ * @property {number} sentence which of the model's searches the views show, from 1
  * @property {number[]} start the ids that its translation must start with
  * @property {string} view the viewer's menus, as in "cross.3.mean"
  */
@@ -49,7 +49,7 @@ export function readAddress(query) {
     text: given.get("text") ?? "",
     beam: number("beam", WIDEST) ?? usual.beam,
     off: [...new Set(list("off"))].filter((name) => hasPart(CARDS[usual.model].sizes, name)),
-    sentence: number("sentence", 99) ?? 1,
+    sentence: number("sentence", 999) ?? 1,
     start: list("start").every((id) => /^\d+$/.test(id)) ? list("start").map(Number) : [],
     view: given.get("view")?.match(/^\w+\.\d\.\w+$/)?.[0] ?? "",
   };

@@ -4,7 +4,8 @@
 
 /**
  * Multiply each row by the transpose of `weight`, and add `bias` (chapter 1).
- * Nearly all of the time is spent here, so four outputs share each read of the input.
+ * Nearly all of the time is spent here, in reading numbers. So four outputs share each read
+ * of the input, and two rows share each read of a weight.
  * @param {Vector[]} rows
  * @param {Vector} weight (outputs, inputs), flattened; the outputs are a multiple of 4
  * @param {Vector} [bias]
@@ -15,9 +16,10 @@ export function linear(rows, weight, bias) {
   const outputs = weight.length / inputs;
   const results = rows.map(() => (bias ? bias.slice() : new Float32Array(outputs)));
   for (let out = 0; out < outputs; out += 4) {
-    for (let row = 0; row < rows.length; row++) {
-      addFourDots(rows[row], weight, results[row], out);
+    for (let row = 1; row < rows.length; row += 2) {
+      addEightDots(rows[row - 1], rows[row], weight, results[row - 1], results[row], out);
     }
+    if (rows.length % 2) addFourDots(rows[rows.length - 1], weight, results[rows.length - 1], out);
   }
   return results;
 }
@@ -38,6 +40,40 @@ function addFourDots(x, weight, y, out) {
   y[out + 1] += b;
   y[out + 2] += c;
   y[out + 3] += d;
+}
+
+/**
+ * The same for two rows.
+ * @param {Vector} x1 @param {Vector} x2 @param {Vector} weight
+ * @param {Vector} y1 @param {Vector} y2 @param {number} out
+ */
+function addEightDots(x1, x2, weight, y1, y2, out) {
+  const n = x1.length;
+  let [a1, b1, c1, d1, a2, b2, c2, d2] = [0, 0, 0, 0, 0, 0, 0, 0];
+  for (let i = 0, at = (out * n) | 0; i < n; i++, at = (at + 1) | 0) {
+    const one = x1[i];
+    const two = x2[i];
+    const a = weight[at];
+    const b = weight[(at + n) | 0];
+    const c = weight[(at + n + n) | 0];
+    const d = weight[(at + n + n + n) | 0];
+    a1 += one * a;
+    b1 += one * b;
+    c1 += one * c;
+    d1 += one * d;
+    a2 += two * a;
+    b2 += two * b;
+    c2 += two * c;
+    d2 += two * d;
+  }
+  y1[out] += a1;
+  y1[out + 1] += b1;
+  y1[out + 2] += c1;
+  y1[out + 3] += d1;
+  y2[out] += a2;
+  y2[out + 1] += b2;
+  y2[out + 2] += c2;
+  y2[out + 3] += d2;
 }
 
 /** Add `y` to `x`, in place. @param {Vector} x @param {Vector} y */

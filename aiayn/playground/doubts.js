@@ -1,8 +1,9 @@
 // What to tell a reader whose sentence the model is likely to get wrong. The signs are those
-// of aiayn/translation/doubts.py, and two more for visitors who try another language.
+// of aiayn/translator/sentences.py, and two more for visitors who try another language.
 
+import { compile } from "./patterns.js";
 import { hasFinished } from "./search.js";
-import { unseen } from "./text.js";
+import { respell, unseen } from "./typography.js";
 
 /** @import { Tokenizer } from "./tokenizer.js" */
 /** @import { Journey } from "./translator.js" */
@@ -36,39 +37,51 @@ export function oddTyping(sentence, tokenizer, about) {
       ? `This model reads Espançanese, which has no ${quote(strangers)}.`
       : "";
   }
-  const letters = unseen(sentence, about);
-  if (letters.length) return `This model reads English, and has never seen ${quote(letters)}.`;
-
-  /** @param {string} text */
-  const length = (text) => tokenizer.encode(text).length;
-  const lower = sentence.toLowerCase();
-  const hasCapitals = (sentence.match(/\p{Lu}/gu) ?? []).length >= 3;
-  if (hasCapitals && length(sentence) >= 1.5 * length(sentence[0] + lower.slice(1))) {
-    return "The model has not learned these words in capitals.";
-  }
   const words = sentence.match(/\p{L}+/gu) ?? [];
   if (words.filter((word) => FOREIGN.has(word.toLowerCase())).length > words.length / 5) {
     return "That does not look like English, which is all that this model reads.";
   }
-  if (words.length >= 3 && length(words.join(" ")) >= FRAGMENTED * words.length) {
+  if (words.length >= 3 && tokenizer.encode(words.join(" ")).length >= FRAGMENTED * words.length) {
     return "These words are rare or not English, so expect mistakes.";
   }
   return "";
 }
 
 /**
+ * Return a translation's length, over what 99 in 100 training pairs exceeded.
+ * Below 1, it has come up short. A source of a few tokens is too short to judge.
+ * @param {Journey} journey @param {About} about
+ */
+export function fullness({ ids, best }, about) {
+  if (!hasFinished(best) || best.tokens.length === 1) return 0;
+  return ids.length > 10 ? best.tokens.length / (0.95 * about.low_ratio * ids.length) : Infinity;
+}
+
+/**
  * Say why a translation may be incomplete, or return "" if nothing suggests so.
  * @param {Journey} journey @param {About} about
  */
-export function reasonToDoubt({ ids, best, sentence, translation }, about) {
-  const [read, written] = [ids.length - 1, best.tokens.length - 1]; // without the end tokens
-  if (!hasFinished(best)) return `It was cut off at the limit of ${written + 1} tokens.`;
-  if (ids.length > about.longest_source) {
-    return `The model never trained on a sentence as long as ${read} tokens.`;
+function reasonToDoubt(journey, about) {
+  const { ids, best } = journey;
+  if (!hasFinished(best)) return `It was cut off at the limit of ${best.tokens.length} tokens.`;
+  if (fullness(journey, about) >= 1) return "";
+  return `Something may be missing: ${ids.length - 1} tokens became only ${best.tokens.length - 1}.`;
+}
+
+/**
+ * Return the warnings about a sentence. With no journey, it was copied.
+ * @param {string} typed @param {Journey[]} journeys @param {About} about
+ */
+export function doubtsOf(typed, journeys, about) {
+  const nameless = respell(typed, about).replace(compile(PATTERNS.NAME), "");
+  const letters = unseen(nameless, about).filter((letter) => /[\p{L}\p{N}]/u.test(letter));
+  if (!journeys.length && letters.length) {
+    return [`The model has never seen ${quote(letters)}, so that was copied.`];
   }
-  if (written === 0 || (read >= 10 && written + 1 < 0.95 * about.low_ratio * ids.length)) {
-    return `Something may be missing: ${read} tokens became only ${written}.`;
-  }
-  const holdsTwo = / \p{Ll}{2,}[.!?]\W* \W*\p{Lu}/u.test(sentence);
-  return holdsTwo && !/[.!?…]\W* \W*\w/.test(translation) ? "A sentence may be missing." : "";
+  return journeys
+    .flatMap((each) => [
+      oddTyping(each.sentence, each.tokenizer, about),
+      reasonToDoubt(each, about),
+    ])
+    .filter(Boolean);
 }

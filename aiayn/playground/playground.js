@@ -1,6 +1,6 @@
 // The playground: one box, whose sentence every view below it follows.
 
-import { defaults, readAddress, upTo, writeAddress } from "./address.js";
+import { defaults, readAddress, writeAddress } from "./address.js";
 import { Box } from "./box.js";
 import { button, div, make } from "./dom.js";
 import { MODELS } from "./models.js";
@@ -8,6 +8,7 @@ import { attentionView } from "./view_attention.js";
 import { beamView } from "./view_beam.js";
 import { linesView } from "./view_lines.js";
 import { nextView } from "./view_next.js";
+import { shorten, whatStoodForWhat } from "./view_swaps.js";
 import { switchesView } from "./view_switches.js";
 import { tokensView } from "./view_tokens.js";
 
@@ -53,6 +54,7 @@ export function openPlayground(host) {
   const models = make("select", { id: "model" });
   const sentences = make("select", { id: "shown", ariaLabel: "The sentence to look into" });
   const undoers = div("undoers");
+  const swaps = make("p", { className: "message swaps" });
   const box = new Box(readAddress(location.search), { changed, refused, translated });
   const example = () => MODELS[box.settings.model].examples[0];
   let timer = 0;
@@ -95,6 +97,7 @@ export function openPlayground(host) {
   function refused() {
     for (const place of hosts) place.classList.add("stale");
     sentences.hidden = true;
+    swaps.textContent = "";
   }
 
   /** @param {Translation} result @param {Turn} turn */
@@ -102,10 +105,15 @@ export function openPlayground(host) {
     if (!journeys.length) return refused();
     if (box.settings.sentence > journeys.length) controls.remember({ sentence: 1, start: [] });
     const { settings } = box;
-    const options = upTo(journeys.length).map((n) => new Option(`Look into sentence ${n}`));
+    const options = journeys.map(({ sentence }) => new Option(`Look into “${shorten(sentence)}”`));
     sentences.replaceChildren(...options);
     sentences.selectedIndex = settings.sentence - 1;
     sentences.hidden = journeys.length < 2;
+    const isRaw = journeys.some(
+      (each) => each.swaps.length && (settings.off.length || each.start.length),
+    );
+    const raw = isRaw ? " After your change, no stand-in is replaced." : "";
+    swaps.textContent = (whatStoodForWhat(journeys[settings.sentence - 1]) + raw).trim();
     for (const [index, view] of views.entries()) {
       await view.show(journeys[settings.sentence - 1], settings, turn);
       hosts[index].classList.remove("stale");
@@ -124,7 +132,7 @@ export function openPlayground(host) {
   };
   sentences.onchange = () => box.change({ sentence: sentences.selectedIndex + 1, start: [] });
   sentences.hidden = true;
-  box.form.append(div("tools", sentences, undoers));
+  box.form.append(swaps, div("tools", sentences, undoers));
   host.replaceChildren(box.form);
   host.before(div("live", make("label", { className: "tools" }, "Model", models)));
   host.after(div("live", box.examples));

@@ -53,11 +53,16 @@ export class Tokenizer {
 
   /** Replay the merges on one word, the earliest first. @param {string[]} parts */
   merge(parts) {
+    /** @param {number} at */
+    const rank = (at) => (parts[at + 1] && this.ids.get(parts[at] + parts[at + 1])) || Infinity;
+    const ranks = parts.map((_, at) => rank(at));
     for (;;) {
-      const ranks = parts.slice(1).map((part, at) => this.ids.get(parts[at] + part) ?? Infinity);
-      const earliest = Math.min(...ranks);
-      if (earliest === Infinity) break;
-      parts.splice(ranks.indexOf(earliest), 2, this.pieces[earliest]);
+      let at = 0;
+      for (let i = 1; i < ranks.length; i++) if (ranks[i] < ranks[at]) at = i;
+      if (ranks[at] === Infinity) break;
+      parts.splice(at, 2, this.pieces[ranks[at]]);
+      ranks.splice(at, 2, rank(at)); // only the pairs beside a merge change
+      if (at) ranks[at - 1] = rank(at - 1);
     }
     return parts.flatMap((part) => this.ids.get(part) ?? spellInBytes(part));
   }

@@ -1,21 +1,24 @@
 // From text to text: a model, its tokenizer and a search, in one (chapter 20).
 
-import { oddTyping, Refusal, reasonToDoubt } from "./doubts.js";
+import { join, splitSentences } from "./clauses.js";
+import { doubtsOf, Refusal } from "./doubts.js";
 import { Transformer } from "./model.js";
 import { beamSearch, idsOf } from "./search.js";
-import { isCopied, joinSentences, respell, splitSentences } from "./text.js";
-import { END, Tokenizer, tidy } from "./tokenizer.js";
+import { translateSentence } from "./sentences.js";
+import { END, Tokenizer } from "./tokenizer.js";
 import { fetchModel } from "./weights.js";
 
 /** @import { Settings } from "./address.js" */
 /** @import { Vector } from "./arithmetic.js" */
 /** @import { Source } from "./model.js" */
 /** @import { Hypothesis, Round } from "./search.js" */
+/** @import { Done } from "./sentences.js" */
 
 /**
- * @typedef {object} Journey One sentence, and all that the model made of it.
- * @property {string} sentence
- * @property {string} translation
+ * @typedef {object} Journey One sentence or part of one, and all that the model made of it.
+ * @property {string} sentence as the model read it
+ * @property {string[][]} swaps each stand-in there, with what was typed in its place
+ * @property {string} translation as the model wrote it
  * @property {Tokenizer} tokenizer
  * @property {number[]} ids the source's, with the end token
  * @property {Source} source
@@ -26,10 +29,13 @@ import { fetchModel } from "./weights.js";
 
 /** @typedef {{text: string, journeys: Journey[], doubts: string[]}} Translation */
 
-const MOST_TOKENS = 100; // the views grow with the square of the length
-const MOST_CHARACTERS = 20 * MOST_TOKENS; // longer texts are not worth tokenizing
+const MOST_CHARACTERS = 10_000;
+const MOST_TOKENS = 100; // of a part that cannot be cut; the views grow with its square
 
 export class Translator {
+  /** The sentences of the latest text, which a switch or a chosen token starts from. */
+  latest = { text: "", beam: 0, done: /** @type {Map<string, Done>} */ (new Map()) };
+
   /** @param {string} name @param {(share: number) => void} report */
   static async load(name, report) {
     const { about, weights } = await fetchModel(CARDS[name], report);
@@ -45,17 +51,19 @@ export class Translator {
   }
 
   /**
-   * Translate one sentence.
+   * Run the model on one sentence, as it stands.
    * @param {string} sentence
+   * @param {string[][]} swaps
    * @param {Pick<Settings, "beam" | "off" | "start">} how
    * @param {() => Promise<void>} pause
    * @param {(text: string) => void} show
    * @returns {Promise<Journey>}
    */
-  async follow(sentence, { beam, off, start }, pause, show) {
+  async follow(sentence, swaps, { beam, off, start }, pause, show) {
     const { tokenizer, about } = this;
     const model = new Transformer(this.sizes, this.weights, off);
     const ids = [...tokenizer.encode(sentence), END];
+    if (ids.length > MOST_TOKENS) throw new Refusal("A word there is too long for this model.");
     const limit = Math.floor(about.length_ratio * ids.length) + 10;
     const source = await model.encode(ids, pause);
     const { best, rounds } = await beamSearch(model, source, { beam, limit, start }, (leader) => {
@@ -63,7 +71,54 @@ export class Translator {
       return pause();
     });
     const translation = tokenizer.decode(idsOf(best));
-    return { sentence, translation, tokenizer, ids, source, start, best, rounds };
+    return { sentence, swaps, translation, tokenizer, ids, source, start, best, rounds };
+  }
+
+  /**
+   * Translate each distinct sentence with the whole model, checking and trying again.
+   * @param {string[]} sentences @param {number} beam
+   * @param {() => Promise<void>} pause @param {(text: string) => void} show
+   */
+  async translateEach(sentences, beam, pause, show) {
+    const { tokenizer, about } = this;
+    /** @type {Map<string, Done>} */
+    const done = new Map();
+    const known = new Map();
+    for (const sentence of new Set(sentences)) {
+      const before = [...done.values()].map(({ output }) => `${output} `).join("");
+      /** @param {string} shown @param {string[][]} swaps */
+      const search = (shown, swaps) =>
+        this.follow(shown, swaps, { beam, off: [], start: [] }, pause, (more) =>
+          show(before + more),
+        );
+      done.set(sentence, await translateSentence(sentence, { tokenizer, about, search, known }));
+      await pause();
+    }
+    return done;
+  }
+
+  /**
+   * Run the same searches again with the reader's changes. A sentence that they touch
+   * becomes just what the model wrote: nothing is checked, put back or tried again.
+   * @param {Map<string, Done>} usual @param {Settings} settings
+   * @param {() => Promise<void>} pause @param {(text: string) => void} show
+   */
+  async alter(usual, { beam, off, sentence, start }, pause, show) {
+    const canStart = start.every((id) => id >= END && id < this.about.pieces.length);
+    /** @type {Map<Journey, Journey>} */
+    const altered = new Map();
+    for (const [at, journey] of journeysOf(usual).entries()) {
+      const how = { beam, off, start: at + 1 === sentence && canStart ? start : [] };
+      if (!off.length && !how.start.length) continue;
+      altered.set(journey, await this.follow(journey.sentence, journey.swaps, how, pause, show));
+    }
+    const done = new Map(usual);
+    for (const [typed, { journeys: before }] of usual) {
+      if (!before.some((each) => altered.has(each))) continue;
+      const journeys = before.map((each) => altered.get(each) ?? each);
+      done.set(typed, { output: journeys.map((each) => each.translation).join(" "), journeys });
+    }
+    return done;
   }
 
   /**
@@ -74,36 +129,30 @@ export class Translator {
    * @returns {Promise<Translation>}
    */
   async translate(settings, pause, show = () => {}) {
-    const { tokenizer, about } = this;
-    const { text } = settings;
-    if (text.length > MOST_CHARACTERS || tokenizer.encode(tidy(text)).length > MOST_TOKENS) {
-      const odd = oddTyping(respell(text.slice(0, MOST_TOKENS), about), tokenizer, about);
-      const limit = `That is too long for this page, which takes up to ${MOST_TOKENS} tokens.`;
-      throw new Refusal(`${limit} ${odd || "Try a sentence or two."}`);
+    const { text, beam, off, start } = settings;
+    if (text.length > MOST_CHARACTERS) {
+      const most = MOST_CHARACTERS.toLocaleString("en");
+      throw new Refusal(`That is too long for this page, which takes up to ${most} characters.`);
     }
-    const canStart = settings.start.every((id) => id >= END && id < about.pieces.length);
-    /** @type {[string[], Journey[], string[]]} */
-    const [outputs, journeys, doubts] = [[], [], []];
-    for (const typed of splitSentences(text, about)) {
-      const sentence = respell(typed, about);
-      const odd = oddTyping(sentence, tokenizer, about);
-      if (isCopied(typed, about)) {
-        outputs.push(typed);
-        if (/[\p{L}\p{N}]/u.test(sentence)) doubts.push(`${odd} So that was copied.`);
-        continue;
-      }
-      const isShown = journeys.length + 1 === settings.sentence;
-      const how = { ...settings, start: isShown && canStart ? settings.start : [] };
-      const journey = await this.follow(sentence, how, pause, (more) =>
-        show(joinSentences([...outputs, more])),
-      );
-      outputs.push(journey.translation);
-      journeys.push(journey);
-      doubts.push(...[odd, reasonToDoubt(journey, about)].filter(Boolean));
+    const parts = splitSentences(text, this.about);
+    const sentences = parts.map((part) => part.trim());
+    const isAltered = off.length > 0 || start.length > 0;
+    if (!isAltered || text !== this.latest.text || beam !== this.latest.beam) {
+      const done = await this.translateEach(sentences, beam, pause, isAltered ? () => {} : show);
+      this.latest = { text, beam, done };
     }
+    const done = await this.alter(this.latest.done, settings, pause, show);
+    const outputs = sentences.map((sentence) => done.get(sentence)?.output ?? "");
+    const journeys = journeysOf(done);
+    const doubts = [...done].flatMap(([typed, each]) => doubtsOf(typed, each.journeys, this.about));
     if (!journeys.length && !doubts.length) {
       doubts.push("There are no words to translate, so that was copied.");
     }
-    return { text: joinSentences(outputs), journeys, doubts };
+    return { text: join(parts, outputs), journeys, doubts };
   }
+}
+
+/** @param {Map<string, Done>} done */
+function journeysOf(done) {
+  return [...new Set([...done.values()].flatMap(({ journeys }) => journeys))];
 }

@@ -1,7 +1,6 @@
 """The browser's tokenizer, model and search, each beside Python's on the same input."""
 
 import copy
-import json
 import math
 import random
 from dataclasses import replace
@@ -10,12 +9,12 @@ import numpy as np
 import pytest
 import torch
 from sphinx_extensions.browser_weights import write_model
-from sphinx_extensions.playground import write_playground
 
 from aiayn.data.espancanese import make_pairs
 from aiayn.data.tokenizer import tidy
 from aiayn.special_ids import END, START
 from aiayn.translator.clauses import split_sentences
+from aiayn.translator.sentences import bare
 from aiayn.translator.typography import respell
 from aiayn.translator.viewing import attention_weights
 from helpers import small_model
@@ -57,48 +56,13 @@ def varied_lines(count, tokenizer):
     return lines
 
 
-@pytest.fixture(scope="module")
-def blank_page(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("page")
-    write_playground(folder / "files")
-    html = '<!doctype html><meta charset="utf-8"><script src="files/playground.js">'
-    (folder / "page.html").write_text(f"{html}</script>")
-    return (folder / "page.html").as_uri()
-
-
-@pytest.fixture(scope="module")
-def each(any_browser, blank_page):
-    """Evaluate a JavaScript expression for each `x`, with `t` as the translator."""
-    any_browser.get(blank_page)
-    any_browser.execute_script("window.loaded = {}")
-
-    def evaluate(expression, items, model="everyday"):
-        script = f"""return (async (name, items) => {{
-            const t = loaded[name] ??= await aiayn.translator.Translator.load(
-                name, () => {{}});
-            const translate = changes => t.translate(
-                {{...aiayn.address.defaults(name), ...changes}}, async () => {{}});
-            const results = [];
-            for (const x of items) results.push({expression});
-            return JSON.stringify(results, (_, v) => v?.buffer ? [...v] : v);
-        }})(arguments[0], JSON.parse(arguments[1]))"""
-        size = 25 if "translate(" in expression else len(items)  # a script has 30 s
-        batches = [items[at : at + size] for at in range(0, len(items), size)]
-        answers = [
-            any_browser.execute_script(script, model, json.dumps(b)) for b in batches
-        ]
-        return [result for answer in answers for result in json.loads(answer)]
-
-    return evaluate
-
-
 @pytest.mark.parametrize("model", ["everyday", "toy"])
 def test_tokens_equal_pythons_on_1000_varied_lines(each, model, request):
     tokenizer = request.getfixturevalue(model).tokenizer
     lines = varied_lines(1000, tokenizer)
     for ours, prepare in [
         ("aiayn.tokenizer.tidy(x)", tidy),
-        ("aiayn.text.respell(x, t.about)", lambda line: respell(line, tokenizer)),
+        ("aiayn.typography.respell(x, t.about)", lambda line: respell(line, tokenizer)),
     ]:
         wanted = [tokenizer.encode(prepare(line)) for line in lines]
         assert each(f"t.tokenizer.encode({ours})", lines, model) == wanted
@@ -113,11 +77,11 @@ def test_any_ids_decode_as_in_python_even_broken_bytes(each, everyday):
     assert each("t.tokenizer.decode(x)", rows) == wanted
 
 
-@pytest.mark.parametrize("beam", [1, 5])
-def test_99_percent_of_200_translations_equal_pythons(each, everyday, beam):
+@pytest.mark.parametrize("how", [{"beam": 1}, {}], ids=["greedy", "default"])
+def test_99_percent_of_200_translations_equal_pythons(each, everyday, how):
     texts = sentences(200)
-    ours = each(f"(await translate({{text: x, beam: {beam}}})).text", texts)
-    pairs = zip(ours, everyday.translate(texts, beam=beam), strict=True)
+    ours = each("(await translate(x)).text", [{"text": text} | how for text in texts])
+    pairs = zip(ours, everyday.translate(texts, **how), strict=True)
     different = [pair for pair in pairs if pair[0] != pair[1]]
     print(f"{200 - len(different)} of 200 are equal")
     assert len(different) <= 2, different
@@ -126,6 +90,7 @@ def test_99_percent_of_200_translations_equal_pythons(each, everyday, beam):
 @pytest.mark.parametrize("beam", [1, 2, 8])
 def test_the_toy_model_translates_as_in_python(each, toy, beam):
     texts = [source for source, _ in make_pairs("validation")[:15]] + ["el el el"]
+    texts += [" ".join(texts[:4]), "EL PERRO wa 19.99 😀"]
     ours = each(f"(await translate({{text: x, beam: {beam}}})).text", texts, "toy")
     assert ours == toy.translate(texts, beam=beam)
 
@@ -140,6 +105,8 @@ LINES = [
     "The boys' dog ran. Don't go.",
     "A dog runs. 😆",
     "I like it 👍",
+    '<p title="Go. Now.">A dog runs.</p><p>A man sings.</p> 😀',
+    "1. Open a.org/b?C. 2. Run `Go. Now.` twice.",
     "...",
     "犬です。猫です。",
     "A woman’s ﬁne hat — so\u00adft.",
@@ -149,8 +116,8 @@ LINES = [
 def test_lines_are_cut_copied_and_joined_as_in_python(each, everyday):
     singles = sentences(400)
     pairs = [" ".join(pair) for pair in zip(singles[::2], singles[1::2])]
-    wanted = [[s.strip() for s in split_sentences(x, "en")] for x in LINES + pairs]
-    assert each("aiayn.text.splitSentences(x, t.about)", LINES + pairs) == wanted
+    wanted = [split_sentences(line, "en") for line in LINES + pairs]
+    assert each("aiayn.clauses.splitSentences(x, t.about)", LINES + pairs) == wanted
     ours = each("(await translate({text: x, beam: 1})).text", LINES)
     assert ours == everyday.translate(LINES, beam=1)
 
@@ -210,13 +177,14 @@ def log_probs(model, journey):
 @pytest.mark.parametrize(
     "off",
     [
-        *["positions", "scale", "encoder.1", "encoder.4", "decoder.1", "decoder.3"],
-        *["encoder.2.1", "decoder.1.4", "cross.3.2"],
+        *["positions", "scale", "encoder.1", "encoder.2", "decoder.1", "decoder.2"],
+        *["encoder.2.1", "decoder.1.4", "cross.2.2"],
         "positions,scale,cross.1.1,encoder.1.3,decoder.2",
     ],
 )
 def test_a_switch_agrees_with_the_same_change_in_python(each, everyday, off):
-    changed = replace(everyday, model=broken(everyday.model, off.split(",")))
+    model = broken(everyday.model, off.split(","))
+    changed = replace(everyday, model=model, info=bare(everyday.info))
     runs = [{"text": TEXT, "off": off.split(","), "beam": beam} for beam in (1, 3)]
     for run, journey in zip(runs, each(JOURNEY, runs)):
         assert journey["translation"] == changed.translate(TEXT, beam=run["beam"])
@@ -246,6 +214,20 @@ def test_the_model_carries_on_from_a_chosen_token(each, everyday):
     assert greedy["written"][:2] == wide["written"][:2] == start != free["written"][:2]
     grid, _ = log_probs(everyday.model, greedy)
     assert greedy["written"][2:] == (grid[2:, END:].argmax(-1) + END).tolist()
+
+
+@pytest.mark.parametrize(
+    "change", [{"off": ["encoder.1", "decoder.1"]}, {"start": [3]}]
+)
+def test_what_a_changed_model_writes_is_not_repaired(each, change):
+    run = {"text": "- Please call 0176 5583 2941 today.", "beam": 1}
+    summary = (
+        "[r.text, r.journeys.map(j => j.sentence), r.journeys.map(j => j.translation)]"
+    )
+    usual, changed = each(f"(r => {summary})(await translate(x))", [run, run | change])
+    assert usual[0].startswith("- ") and "0176 5583 2941" in usual[0]
+    assert changed[1] == usual[1] and changed[2] != usual[2]
+    assert changed[0] == " ".join(changed[2]).strip() and "5583" not in changed[0]
 
 
 def test_without_positions_the_order_of_words_is_lost_as_the_page_says(each):

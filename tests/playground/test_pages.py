@@ -168,7 +168,7 @@ def test_every_view_follows_the_keyboard_and_the_address(any_browser, everyday):
     assert menu.get_property("value") == "decoder"
     assert page.press(".undo") == chosen
     page.press(".undo")
-    page.one("#width").send_keys(Keys.RIGHT * 3)
+    page.one("#width").send_keys(Keys.RIGHT * (everyday.info.decoding.beam - 2))
     assert page.translation() == usual and not page.all(".undo")
 
 
@@ -186,6 +186,7 @@ def test_the_menus_change_the_model_and_the_sentence(browser, everyday):
         assert page.enter(example) and not page.message()
     page.enter("el perro barks")
     assert "Espançanese, which has no “barks”" in page.message()
+    assert not page.enter("perro" * 1000) and "too long" in page.message()
 
 
 def test_typing_halfway_down_the_page_does_not_scroll_it(phone):
@@ -203,20 +204,35 @@ def test_awkward_input_gets_a_clear_message(browser):
     page = Page(browser)
     for text, message, output in [
         (" ", "Type a sentence in English", ""),
-        ("a dog and " * 40, "up to 100 tokens", ""),
-        ("x" * 100_000, "up to 100 tokens", ""),
+        ("x" * 100_000, "up to 10,000 characters", ""),
         ("犬が好きです", "has never seen “犬”", "犬が好きです"),
         ("?!", "no words to translate", "?!"),
         ("Ich habe einen Hund.", "does not look like English", None),
         ("Je ne sais pas.", "does not look like English", None),
-        ("Ninapenda kusoma vitabu", "rare or not English", None),
-        ("I met Søren.", "has never seen “ø”", None),
-        ("THE DOG RUNS HOME.", "in capitals", None),
+        ("Ninapenda kuvisoma vitabu vyangu", "rare or not English", None),
     ]:
         written = page.enter(text)
         assert message in page.message()
         assert written if output is None else written == output
-    assert page.enter("We are late.") and not page.message()
+    for text in ["We are late.", "I met Søren.", "THE DOG RUNS HOME."]:
+        assert page.enter(text) and not page.message()
+
+
+@pytest.mark.parametrize("name", ["index", "playground"])
+def test_the_views_show_the_stand_in_and_one_line_explains_it(browser, everyday, name):
+    page = Page(browser, name, text=(text := "My number is 0176 5583 2941."))
+    assert page.translation() == everyday.translate(text)
+    read = "".join(page.texts(".lines .key")).replace("▁", "")
+    stand_in = read.removeprefix("Mynumberis").removesuffix(".")
+    assert page.texts(".swaps") == [f"The model read {stand_in} for “0176 5583 2941”."]
+    assert "5583" not in "".join(page.texts(".lines .token"))
+    assert page.enter(TEXT) and page.texts(".swaps") == [""]
+
+
+def test_a_broken_model_keeps_its_stand_ins_and_says_so(browser):
+    page = Page(browser, text="My number is 0176 5583 2941.", off="cross.1.1")
+    assert "5583" not in page.translation()
+    assert page.one(".swaps").text.endswith("no stand-in is replaced.")
 
 
 @pytest.mark.parametrize("name", ["index", "playground"])
@@ -261,7 +277,7 @@ def test_it_works_by_touch_and_fits_a_phone(phone):
     for css, key in [
         (".examples button", "text"),
         (".options > [aria-current=false]", "start"),
-        ("[name='cross.3.4']", "off"),
+        ("[name='cross.2.4']", "off"),
     ]:
         tap(css)
         page.wait(lambda key=key: key in page.settings())

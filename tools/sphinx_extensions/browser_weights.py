@@ -66,8 +66,6 @@ def write_model(name: str, translator: Translator, folder: Path) -> dict[str, An
         "spans": spans,
         "half": half,
         "length_ratio": info.decoding.length_ratio,
-        "longest_source": info.longest_source,
-        "low_ratio": info.low_ratio,
     }
     paths = [write_script(folder, name, about | text_rules(translator))]
     for at in range(0, end, PART):

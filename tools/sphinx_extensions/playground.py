@@ -18,6 +18,7 @@ from sphinx.application import Sphinx
 
 from aiayn.viz.attention_view import LAYOUT, SCRIPT
 
+from .browser_text import PATTERNS, RULES
 from .browser_weights import write_models
 
 ROOT = Path(__file__).parents[2]
@@ -56,6 +57,8 @@ def write_playground(folder: Path) -> None:
     script = [
         '(() => {\n"use strict";',
         f"const CARDS = {json.dumps(write_models(folder))};",
+        f"const PATTERNS = {json.dumps(PATTERNS)};",
+        f"const RULES = {json.dumps(RULES)};",
         f"const VIEWER_LAYOUT = {json.dumps(LAYOUT)};",
         SCRIPT,
         join_modules(ROOT / "aiayn/playground"),
