@@ -16,6 +16,7 @@ from aiayn.translator.clauses import (
     split_sentences,
 )
 from aiayn.translator.facts import find_facts
+from aiayn.translator.lines import translate_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore:line")
 
@@ -72,6 +73,16 @@ def test_a_huge_sentence_reaches_the_model_in_small_parts(everyday, unit, monkey
     monkeypatch.setattr(sentences, "search_all", noting)
     assert everyday.translate(unit * 20_000, beam=1)
     assert max(read, default=0) <= everyday.info.longest_source
+
+
+def test_a_huge_word_is_copied_by_a_model_that_has_no_stand_ins_too():
+    word = "a" * 100_000
+    with pytest.warns(match="one word, too long"):
+        assert Translator.load("toy").translate(word) == word
+    assert (
+        word
+        in translate_lines([f"el {word} perro."], *Translator.load("toy").parts())[0][0]
+    )
 
 
 @pytest.mark.parametrize("language", ["de", "deu", "German", "de-DE", "Deutsch"])

@@ -196,6 +196,9 @@ def translate_whole(
                 parts = cut_anywhere(text, 2 * len(source) // longest)
             if len(parts) > 1:
                 to_cut.append((sentence, parts))
+            elif len(source) > min(TOKEN_LIMIT, limits_of(model).source + 1):
+                sentence.way, sentence.output = "copied", text
+                sentence.doubt = "was copied: it is one word, too long for the model"
             else:
                 asked.append((sentence, stand_ins, shown, source))
         sources = [source for *_, source in asked]
