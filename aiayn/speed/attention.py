@@ -2,10 +2,12 @@
 """The quickest kernel for attention, with one of our own for short sentences."""
 
 import math
+from contextlib import nullcontext
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
 def short_attention(
@@ -33,6 +35,13 @@ def in_float32(x: Tensor) -> Tensor:
     return x.to(torch.float32, memory_format=torch.contiguous_format)
 
 
+NOT_CUDNN = [
+    SDPBackend.FLASH_ATTENTION,
+    SDPBackend.EFFICIENT_ATTENTION,
+    SDPBackend.MATH,
+]
+
+
 def quickest_attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, bias: Tensor | None
 ) -> Tensor:
@@ -41,11 +50,12 @@ def quickest_attention(
         with torch.autocast("cpu", enabled=False):
             query, key, value = map(in_float32, (query, key, value))
             return quickest_attention(query, key, value, mask, bias)
-    bias = None if bias is None else bias.to(query.dtype)
+    bias = None if bias is None else bias.to(query.dtype).contiguous()
     short = query.is_cpu and bias is None and key.shape[-2] <= 32
     if query.is_mps or (short and query.requires_grad):
         return short_attention(query, key, value, mask, bias)
     if bias is not None:
         mask = bias if mask is None else torch.where(mask, bias, -torch.inf)
     grid = None if mask is None else torch.atleast_2d(mask)
-    return F.scaled_dot_product_attention(query, key, value, grid)
+    with sdpa_kernel(NOT_CUDNN) if query.is_cuda else nullcontext():
+        return F.scaled_dot_product_attention(query, key, value, grid)
