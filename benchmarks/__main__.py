@@ -23,12 +23,15 @@ def main() -> None:
     args = parser.parse_args()
     if args.repeats < 1:
         parser.error(f"--repeats must be at least 1, not {args.repeats}")
-    if {"training", "translation"} & {*args.only} and not os.path.exists(args.peers):
+    translation = "translation" in args.only
+    has_peers = translation or ("training" in args.only and args.device == "cpu")
+    if has_peers and not os.path.exists(args.peers):
         parser.error(f"there is no {args.peers}: `make bench` installs the peers")
 
     with tempfile.TemporaryDirectory() as folder:
         shared = {name: getattr(args, name) for name in ("device", "corpus", "model")}
-        about = Contender("Preparing", "prepare", shared | {"folder": folder}).run()
+        options = shared | {"folder": folder, "for_peers": translation}
+        about = Contender("Preparing", "prepare", options).run()
         print("{machine}, {hardware}, {threads} threads, torch {torch}".format(**about))
         bench = Bench(
             folder,

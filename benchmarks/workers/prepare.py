@@ -14,11 +14,15 @@ from benchmarks.workers.machine import describe
 from benchmarks.workers.pieces import write_lines, write_pieces
 
 
-def main(folder: str, device: str, corpus: str, model: str) -> dict[str, Any]:
+def main(
+    folder: str, device: str, corpus: str, model: str, for_peers: bool = True
+) -> dict[str, Any]:
     out, chosen, text = Path(folder), pick_device(device), load_corpus(corpus)
     write_pieces(out, text, "tiny")
     for split in ("train", "test"):
         write_lines(out / f"{split}.txt", [source for source, _ in text.split(split)])
+    if not for_peers:
+        return describe(chosen)
 
     ours = Translator.load(model, device=device)
     export_ctranslate2(ours.model, ours.tokenizer, out / "ctranslate2")
