@@ -27,7 +27,7 @@ LEVELS = [
     {"storage"},
     {"interop", "viz"},
     {"translator"},
-    {"runs"},
+    {"runs", "playground"},
     {"workbook"},
     {"cli"},
 ]
@@ -117,5 +117,21 @@ def test_the_package_trains_and_translates_outside_the_checkout(tmp_path, origin
         "-c", program, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}
     )
     assert out == f"{site / 'aiayn/__init__.py'}\nI will not hug the dirty door\n"
+    export = [
+        "-m",
+        "aiayn",
+        "export",
+        "--model",
+        "run",
+        "--to",
+        "html",
+        "--out",
+        "a.html",
+    ]
+    python(
+        *export, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site), "PATH": ""}
+    )
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert "class Transformer" in page and ".live .box" in page
     for name in ("py.typed", "results/best.json", "pretrained/bundled/model-card.md"):
         assert (site / "aiayn" / name).exists()

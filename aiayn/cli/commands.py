@@ -233,7 +233,7 @@ def check_outputs(
         return
     inputs["code"] = [Path(name).expanduser() for name in args.code]
     inputs["model"] = model_files(weights_file(args.model).parent)
-    for option in named.keys() & {"--attention", "--report"}:
+    for option in named.keys() & {"--attention", "--report", "--out"}:
         if named[option].suffix.lower() != ".html":
             raise ValueError(f"{option} takes a FILE.html, not {named[option]}")
     if len({check_output(path, **inputs) for path in named.values()}) < len(named):
@@ -289,14 +289,23 @@ def run_check(args: Namespace) -> None:
 
 def run_export(args: Namespace) -> None:
     from aiayn.interop.ctranslate2 import export_ctranslate2
-    from aiayn.interop.opening import open_model
+    from aiayn.playground.page import whole_page
     from aiayn.speed.cpu import tune_cpu
+    from aiayn.storage.files import write_output
     from aiayn.storage.model_folder import DEFAULT_MODEL
+    from aiayn.translator import Translator
 
+    out, name = Path(args.out).expanduser(), args.model or DEFAULT_MODEL
+    check_outputs(args, {"--out": out if args.to == "html" else None})
     tune_cpu()
-    model, tokenizer, _ = open_model(args.model)
-    export_ctranslate2(model, tokenizer, Path(args.out).expanduser())
-    print(f"The CTranslate2 form of {args.model or DEFAULT_MODEL} is in {args.out}")
+    translator = Translator.load(args.model, device="cpu")
+    if args.to == "html":
+        page = whole_page(translator, Path(name).expanduser().resolve().name)
+        write_output(out, page)
+        print(f"A page of {len(page) / 1e6:.1f} MB that runs {name} is in {args.out}")
+    else:
+        export_ctranslate2(translator.model, translator.tokenizer, out)
+        print(f"The CTranslate2 form of {name} is in {args.out}")
 
 
 def run_workbook(args: Namespace) -> None:

@@ -110,10 +110,10 @@ def make_parser() -> Parser:
     add = command("check", run_check, "run a tiny model and print its shapes")
     add_device(add)
 
-    add = command("export", run_export, "write a model for another program")
+    add = command("export", run_export, "write a model as a web page, or for an engine")
     add_model(add)
-    add("--to", required=True, choices=["ctranslate2"], help="the format")
-    add("--out", required=True, metavar="DIR", help="a new folder")
+    add("--to", required=True, choices=["html", "ctranslate2"], help="the format")
+    add("--out", required=True, metavar="PATH", help="FILE.html, or a new folder")
 
     add = command("workbook", run_workbook, "write a Transformer to fill in")
     add("folder", metavar="DIR", help="where to write it")

@@ -1,6 +1,5 @@
 // The reader's settings, to and from the query of an address. Whatever is not valid is dropped.
 
-import { MODELS } from "./models.js";
 import { WIDEST } from "./search.js";
 
 /**
@@ -15,8 +14,9 @@ import { WIDEST } from "./search.js";
  */
 
 /** @param {string} [model] @returns {Settings} */
-export function defaults(model = "everyday") {
-  return { text: "", model, beam: CARDS[model].beam, off: [], sentence: 1, start: [], view: "" };
+export function defaults(model = Object.keys(CARDS)[0]) {
+  const { beam } = CARDS[model].sizes;
+  return { text: "", model, beam, off: [], sentence: 1, start: [], view: "" };
 }
 
 /** Return 1, 2, ... `count`. @param {number} count */
@@ -30,7 +30,7 @@ export function upTo(count) {
  */
 function hasPart(sizes, name) {
   const [, kind, layer, head] =
-    name.match(/^(encoder|decoder|cross)\.([1-9])(?:\.([1-9]))?$/) ?? [];
+    name.match(/^(encoder|decoder|cross)\.([1-9]\d*)(?:\.([1-9]\d*))?$/) ?? [];
   if (!kind) return name === "positions" || name === "scale";
   const layers = kind === "encoder" ? sizes.n_encoder_layers : sizes.n_decoder_layers;
   return Number(layer) <= layers && (head ? Number(head) <= sizes.n_heads : kind !== "cross");
@@ -43,7 +43,7 @@ export function readAddress(query) {
   const list = (key) => given.get(key)?.split(",") ?? [];
   /** @param {string} key @param {number} most */
   const number = (key, most) => upTo(most).find((n) => String(n) === given.get(key));
-  const usual = defaults(Object.keys(MODELS).find((name) => name === given.get("model")));
+  const usual = defaults(Object.keys(CARDS).find((name) => name === given.get("model")));
   return {
     ...usual,
     text: given.get("text") ?? "",
@@ -51,7 +51,7 @@ export function readAddress(query) {
     off: [...new Set(list("off"))].filter((name) => hasPart(CARDS[usual.model].sizes, name)),
     sentence: number("sentence", 999) ?? 1,
     start: list("start").every((id) => /^\d+$/.test(id)) ? list("start").map(Number) : [],
-    view: given.get("view")?.match(/^\w+\.\d\.\w+$/)?.[0] ?? "",
+    view: given.get("view")?.match(/^\w+\.\d+\.\w+$/)?.[0] ?? "",
   };
 }
 

@@ -7,7 +7,7 @@
  * Nearly all of the time is spent here, in reading numbers. So four outputs share each read
  * of the input, and two rows share each read of a weight.
  * @param {Vector[]} rows
- * @param {Vector} weight (outputs, inputs), flattened; the outputs are a multiple of 4
+ * @param {Vector} weight (outputs, inputs), flattened
  * @param {Vector} [bias]
  * @returns {Vector[]}
  */
@@ -15,11 +15,17 @@ export function linear(rows, weight, bias) {
   const inputs = rows[0].length;
   const outputs = weight.length / inputs;
   const results = rows.map(() => (bias ? bias.slice() : new Float32Array(outputs)));
-  for (let out = 0; out < outputs; out += 4) {
+  const inFours = outputs - (outputs % 4);
+  for (let out = 0; out < inFours; out += 4) {
     for (let row = 1; row < rows.length; row += 2) {
       addEightDots(rows[row - 1], rows[row], weight, results[row - 1], results[row], out);
     }
     if (rows.length % 2) addFourDots(rows[rows.length - 1], weight, results[rows.length - 1], out);
+  }
+  for (let out = inFours; out < outputs; out++) {
+    for (const [row, x] of rows.entries()) {
+      results[row][out] += x.reduce((sum, value, i) => sum + value * weight[out * inputs + i], 0);
+    }
   }
   return results;
 }
@@ -108,6 +114,32 @@ export function layerNorm(x, weight, bias) {
   const [y, deviation] = [new Float32Array(x.length), Math.sqrt(variance + 1e-5)];
   for (let i = 0; i < x.length; i++) y[i] = ((x[i] - mean) / deviation) * weight[i] + bias[i];
   return y;
+}
+
+/**
+ * Give a vector a root mean square of 1, then scale it (chapter 26).
+ * @param {Vector} x @param {Vector} weight @param {number} eps
+ */
+export function rmsNorm(x, weight, eps) {
+  const root = Math.sqrt(x.reduce((sum, value) => sum + value * value, 0) / x.length + eps);
+  return x.map((value, i) => (value / root) * weight[i]);
+}
+
+/** Multiply `x` by the SiLU of `gate` (chapter 26). @param {Vector} x @param {Vector} gate */
+export function gated(x, gate) {
+  return x.map((value, i) => (value * gate[i]) / (1 + Math.exp(-gate[i])));
+}
+
+/**
+ * Turn each pair of one head's features by its position (chapter 26).
+ * @param {Vector} x @param {number} position @param {number} base
+ */
+export function rope(x, position, base) {
+  const half = x.length / 2;
+  return x.map((value, i) => {
+    const angle = position / base ** ((i % half) / half);
+    return value * Math.cos(angle) + (i < half ? -x[i + half] : x[i - half]) * Math.sin(angle);
+  });
 }
 
 /** Return one position's encoding (chapter 11). @param {number} position @param {number} width */

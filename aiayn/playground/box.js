@@ -3,7 +3,6 @@
 
 import { button, div, make } from "./dom.js";
 import { Refusal } from "./doubts.js";
-import { MODELS } from "./models.js";
 import { pauses } from "./pause.js";
 import { tidy } from "./tokenizer.js";
 import { Translator } from "./translator.js";
@@ -53,6 +52,7 @@ export class Box {
       this.message,
     );
     this.input.autocapitalize = "off";
+    this.input.dir = this.output.dir = "auto";
     this.input.oninput = () => this.write(this.input.value, TYPING_MS);
     this.input.onkeydown = (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
@@ -70,8 +70,9 @@ export class Box {
   open() {
     if (this.settings.text) return this.change({});
     this.dress();
-    const megabytes = (CARDS[this.settings.model].bytes / 1e6).toFixed(0);
-    this.say(`The model runs on your own device. Typing fetches it: ${megabytes} MB.`);
+    const { bytes } = CARDS[this.settings.model];
+    const cost = bytes ? ` Typing fetches it: ${(bytes / 1e6).toFixed(0)} MB.` : "";
+    this.say(`The model runs on your own device.${cost}`);
   }
 
   /** Take a new text. @param {string} text @param {number} [delay] */
@@ -105,7 +106,10 @@ export class Box {
   async translate(signal, delay) {
     const { settings } = this;
     if (!tidy(settings.text)) {
-      throw new Refusal(`Type a sentence in ${MODELS[settings.model].from}, or pick an example.`);
+      const { from, examples } = CARDS[settings.model];
+      throw new Refusal(
+        `Type a sentence${examples.length ? ` in ${from}, or pick an example` : ""}.`,
+      );
     }
     const rest = new Promise((wake) => setTimeout(wake, delay));
     const [translator] = await Promise.all([this.load(settings.model), rest]);
@@ -152,6 +156,7 @@ export class Box {
     if (share === undefined || !tidy(this.settings.text)) return;
     this.progress.value = share;
     const megabytes = CARDS[this.settings.model].bytes / 1e6;
+    if (!megabytes) return;
     this.say(`Fetching the model: ${(share * megabytes).toFixed(1)} of ${megabytes.toFixed(1)} MB`);
   }
 
@@ -163,13 +168,13 @@ export class Box {
 
   /** Make the form agree with the settings. */
   dress() {
-    const { from, to, codes, examples } = MODELS[this.settings.model];
+    const { from, to, codes, examples } = CARDS[this.settings.model];
     if (this.from.textContent !== from) {
       [this.from.textContent, this.to.textContent] = [from, to];
       [this.input.lang, this.output.lang] = codes;
       this.input.placeholder = "Type a sentence";
       const offers = examples.map((text) => button("example", () => this.write(text), text));
-      this.examples.replaceChildren(make("span", {}, "Or try"), ...offers);
+      if (offers.length) this.examples.replaceChildren(make("span", {}, "Or try"), ...offers);
     }
     if (this.input.value !== this.settings.text) this.input.value = this.settings.text;
     this.fitInput();

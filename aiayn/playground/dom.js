@@ -65,3 +65,8 @@ export function decimal(value) {
 export function centreOn(box, x) {
   box.scrollLeft = x - box.clientWidth / 2;
 }
+
+/** About how many Latin letters would be as wide as a text. @param {string} text */
+export function widthOf(text) {
+  return text.replace(/[\u2e80-\ud7af\uff00-\uff60]/g, "xx").length; // Chinese, Japanese, Korean
+}

@@ -3,6 +3,7 @@
 
 import { compile } from "./patterns.js";
 import { hasFinished } from "./search.js";
+import { UNKNOWN } from "./tokenizer.js";
 import { respell, unseen } from "./typography.js";
 
 /** @import { Tokenizer } from "./tokenizer.js" */
@@ -37,6 +38,11 @@ export function oddTyping(sentence, tokenizer, about) {
       ? `This model reads Espançanese, which has no ${quote(strangers)}.`
       : "";
   }
+  const unknown = tokenizer.wholeWords
+    ? sentence.split(" ").filter((word) => tokenizer.encode(word)[0] === UNKNOWN)
+    : unseen(sentence, about);
+  if (unknown.length) return `The model has never seen ${quote(unknown)}, so expect mistakes.`;
+  if (about.source.language !== "en") return "";
   const words = sentence.match(/\p{L}+/gu) ?? [];
   if (words.filter((word) => FOREIGN.has(word.toLowerCase())).length > words.length / 5) {
     return "That does not look like English, which is all that this model reads.";

@@ -1,25 +1,42 @@
-// The data that tools/sphinx_extensions/browser_weights.py writes, and the constants that
-// tools/sphinx_extensions/playground.py puts before the modules.
+// The data that packing.py writes, and the constants that script.py puts before the modules.
 
+/** A model's config, and its `DecodingDefaults`. The optional ones are those of "modern". */
 interface Sizes {
   d_model: number;
   n_heads: number;
   n_encoder_layers: number;
   n_decoder_layers: number;
+  norm: "pre" | "post";
+  positions: "sinusoidal" | "learned";
+  max_positions: number;
+  tie_embeddings: boolean;
+  rope?: boolean;
+  rope_base?: number;
+  swiglu?: boolean;
+  beam: number;
+  length_penalty: "none" | "length" | "paper";
+  alpha: number;
+  length_ratio: number;
 }
 
 /** What a page knows of a model before it fetches anything. */
 interface Card {
+  /** The names of its languages, and their codes. */
+  from: string;
+  to: string;
+  codes: string[];
+  examples: string[];
   sizes: Sizes;
   parameters: number;
-  beam: number;
   /** `About`, and then the weights. */
   files: string[];
+  /** How much there is to fetch: 0 if the page itself holds the files. */
   bytes: number;
 }
 
 /** `Locale`, of aiayn/translator/locales.py. */
 interface Locale {
+  language: string;
   decimal: string;
   group: string;
   currency_last: boolean;
@@ -33,9 +50,10 @@ interface About {
   spans: Record<string, [number, number]>;
   /** Whether a weight has 16 bits, and not 32. */
   half: boolean;
-  length_ratio: number;
   /** The most ids that the model is given at once. */
   longest_source: number;
+  /** Whether enough is known of its training to change capitals, and to try again in parts. */
+  checks: boolean;
   low_ratio: number;
   /** The kinds of fact that get stand-ins. */
   copies: string[];
@@ -49,10 +67,14 @@ interface About {
   rare: string[];
   /** What stands in for typography that the vocabulary lacks. */
   respellings: Record<string, string>;
+  /** The marks that can end a sentence. */
+  stops: string;
+  /** The months before which a number's full stop ends none. */
+  months: string[];
   /** Words whose full stop ends no sentence, unless one of the `openers` follows. */
   abbreviations: string[];
   openers: string[];
-  /** Every word of the source language, if it is small enough to list. */
+  /** Every word of the source language, if that is Espançanese. */
   lexicon: string[];
 }
 

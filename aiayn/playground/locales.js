@@ -17,6 +17,7 @@ export function isNumber(digits, decimal, group) {
 
 /** Give a number the target's separators. @param {string} digits @param {About} about */
 export function writeNumber(digits, { source, target }) {
+  if (!source.decimal || !target.decimal) return digits;
   const group = source.group.trim() || " ";
   if (!isNumber(digits, source.decimal, group)) return digits;
   return swap(digits, { [source.decimal]: target.decimal, [group]: target.group });

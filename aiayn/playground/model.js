@@ -1,7 +1,18 @@
-// The Transformer of chapter 15, with Pre-LN, sinusoids and one tied table of embeddings.
-// The weights have the names that they have in Python.
+// The Transformer of chapter 15, with the later parts of chapter 26. The weights have the
+// names that they have in Python. reference.py takes the same steps, so change both.
 
-import { add, attend, layerNorm, linear, logSoftmax, relu, sinusoids } from "./arithmetic.js";
+import {
+  add,
+  attend,
+  gated,
+  layerNorm,
+  linear,
+  logSoftmax,
+  relu,
+  rmsNorm,
+  rope,
+  sinusoids,
+} from "./arithmetic.js";
 
 /** @import { Vector } from "./arithmetic.js" */
 
@@ -31,7 +42,6 @@ export class Transformer {
   constructor(sizes, weights, off) {
     this.sizes = sizes;
     this.weights = weights;
-    this.table = weights["source_embedding.weight"];
     this.off = new Set(off);
   }
 
@@ -43,20 +53,66 @@ export class Transformer {
   /** @param {string} name @param {Vector[]} x */
   norm(name, x) {
     const [weight, bias] = [this.weights[`${name}.weight`], this.weights[`${name}.bias`]];
-    return x.map((row) => layerNorm(row, weight, bias));
+    return x.map((row) => (bias ? layerNorm(row, weight, bias) : rmsNorm(row, weight, 1e-5)));
   }
 
-  /** @param {number} id @param {number} position */
-  embed(id, position) {
-    const width = this.sizes.d_model;
-    const x = this.table.subarray(id * width, (id + 1) * width).map((v) => v * Math.sqrt(width));
-    if (!this.off.has("positions")) add(x, sinusoids(position, width));
+  /** @param {"source" | "target" | "output"} side */
+  table(side) {
+    return this.weights[`${this.sizes.tie_embeddings ? "source" : side}_embedding.weight`];
+  }
+
+  /** @param {"source" | "target"} side @param {number} id @param {number} position */
+  embed(side, id, position) {
+    const { d_model: width, positions } = this.sizes;
+    /** @param {Vector} table @param {number} row */
+    const lookUp = (table, row) => table.subarray(row * width, (row + 1) * width);
+    const x = lookUp(this.table(side), id).map((value) => value * Math.sqrt(width));
+    if (this.off.has("positions") || this.sizes.rope) return x;
+    const learned = this.weights["positions.weight"];
+    add(x, positions === "learned" ? lookUp(learned, position) : sinusoids(position, width));
     return x;
   }
 
-  /** @param {string} name @param {Vector[]} x @returns {Context} */
-  keysAndValues(name, x) {
-    return { keys: this.linear(`${name}.key`, x), values: this.linear(`${name}.value`, x) };
+  /**
+   * Project x to queries, keys or values, with any QK-norm and RoPE. Where heads share
+   * their keys and values, each gets a copy.
+   * @param {string} name @param {Vector[]} x
+   * @param {number[]} [positions] each row's, if RoPE may turn it
+   */
+  project(name, x, positions) {
+    const { d_model, n_heads, rope_base = 0 } = this.sizes;
+    const [d_k, scale] = [d_model / n_heads, this.weights[`${name}.norm.weight`]];
+    const turns = positions && this.sizes.rope && !this.off.has("positions");
+    return this.linear(name, x).map((own, row) => {
+      const all = new Float32Array(d_model);
+      for (let head = 0; head < n_heads; head++) {
+        const from = d_k * Math.floor(head / (d_model / own.length));
+        let part = own.subarray(from, from + d_k);
+        if (scale) part = rmsNorm(part, scale, 1e-6);
+        all.set(turns ? rope(part, positions[row], rope_base) : part, head * d_k);
+      }
+      return all;
+    });
+  }
+
+  /** @param {string} name @param {Vector[]} x @param {number[]} [positions] @returns {Context} */
+  keysAndValues(name, x, positions) {
+    const keys = this.project(`${name}.key`, x, positions);
+    return { keys, values: this.project(`${name}.value`, x) };
+  }
+
+  /** Normalise, if the model is Pre-LN (chapter 12). @param {string} name @param {Vector[]} x */
+  preNorm(name, x) {
+    return this.sizes.norm === "pre" ? this.norm(name, x) : x;
+  }
+
+  /**
+   * Add a sub-layer's output to x, and normalise if the model is Post-LN. Updates x in place.
+   * @param {string} name @param {Vector[]} x @param {Vector[]} change
+   */
+  addAndNorm(name, x, change) {
+    for (const [row, vector] of x.entries()) add(vector, change[row]);
+    if (this.sizes.norm === "post") x.splice(0, x.length, ...this.norm(name, x));
   }
 
   /**
@@ -65,9 +121,10 @@ export class Transformer {
    * @param {number} layer
    * @param {Vector[]} x
    * @param {(name: string, normed: Vector[]) => Context[]} look gives each row's context
+   * @param {number[]} [positions] each row's, in self-attention
    * @returns {Vector[][]} the weights, by row and head; a silenced head's are all 0
    */
-  attention(kind, layer, x, look) {
+  attention(kind, layer, x, look, positions) {
     const stack = kind === "encoder" ? "encoder" : "decoder";
     const part = kind === "cross" ? "cross_attention" : "self_attention";
     const name = `${stack}.layers.${layer}.${part}`;
@@ -75,8 +132,10 @@ export class Transformer {
     const d_k = this.sizes.d_model / this.sizes.n_heads;
     const divisor = this.off.has("scale") ? 1 : Math.sqrt(d_k);
 
-    const normed = this.norm(`${stack}.layers.${layer}.around_${part}.norm`, x);
-    const [queries, contexts] = [this.linear(`${name}.query`, normed), look(name, normed)];
+    const around = `${stack}.layers.${layer}.around_${part}.norm`;
+    const normed = this.preNorm(around, x);
+    const queries = this.project(`${name}.query`, normed, positions);
+    const contexts = look(name, normed);
     const joined = x.map((row) => new Float32Array(row.length));
     const weights = contexts.map(({ keys, values }, row) =>
       Array.from({ length: this.sizes.n_heads }, (_, head) => {
@@ -86,7 +145,7 @@ export class Transformer {
         return attend(queries[row], keys, values, features, joined[row]);
       }),
     );
-    if (!skipped) addRows(x, this.linear(`${name}.output`, joined));
+    if (!skipped) this.addAndNorm(around, x, this.linear(`${name}.output`, joined));
     return weights;
   }
 
@@ -96,10 +155,13 @@ export class Transformer {
    */
   feedForward(stack, layer, x) {
     if (this.off.has(`${stack}.${layer + 1}`)) return;
-    const name = `${stack}.layers.${layer}`;
-    const normed = this.norm(`${name}.around_feed_forward.norm`, x);
-    const wide = this.linear(`${name}.feed_forward.widen`, normed).map(relu);
-    addRows(x, this.linear(`${name}.feed_forward.narrow`, wide));
+    const name = `${stack}.layers.${layer}.feed_forward`;
+    const around = `${stack}.layers.${layer}.around_feed_forward.norm`;
+    const normed = this.preNorm(around, x);
+    const gates = this.sizes.swiglu && this.linear(`${name}.gate`, normed);
+    const wide = this.linear(`${name}.widen`, normed);
+    const active = wide.map((units, row) => (gates ? gated(units, gates[row]) : relu(units)));
+    this.addAndNorm(around, x, this.linear(`${name}.narrow`, active));
   }
 
   /**
@@ -109,19 +171,21 @@ export class Transformer {
    * @returns {Promise<Source>}
    */
   async encode(ids, pause) {
-    const x = ids.map((id, position) => this.embed(id, position));
+    const positions = [...ids.keys()];
+    const x = ids.map((id, position) => this.embed("source", id, position));
     /** @type {Source} */
     const source = { memory: [], attention: ids.map(() => []) };
     for (let layer = 0; layer < this.sizes.n_encoder_layers; layer++) {
-      const weights = this.attention("encoder", layer, x, (name, normed) =>
-        Array(x.length).fill(this.keysAndValues(name, normed)),
-      );
+      /** @param {string} name @param {Vector[]} normed */
+      const look = (name, normed) =>
+        Array(x.length).fill(this.keysAndValues(name, normed, positions));
+      const weights = this.attention("encoder", layer, x, look, positions);
       for (const [row, heads] of weights.entries()) source.attention[row].push(heads);
       await pause();
       this.feedForward("encoder", layer, x);
       await pause();
     }
-    const memory = this.norm("encoder.final_norm", x);
+    const memory = this.preNorm("encoder.final_norm", x);
     for (let layer = 0; layer < this.sizes.n_decoder_layers; layer++) {
       source.memory.push(this.keysAndValues(`decoder.layers.${layer}.cross_attention`, memory));
       await pause();
@@ -137,19 +201,22 @@ export class Transformer {
    * @returns {{steps: Step[], logProbs: Vector[]}}
    */
   decode(source, tokens, pasts) {
-    const x = tokens.map((id, row) => this.embed(id, pasts[row]?.cache[0].keys.length ?? 0));
+    const positions = pasts.map((past) => past?.cache[0].keys.length ?? 0);
+    const x = tokens.map((id, row) => this.embed("target", id, positions[row]));
     /** @type {Step[]} */
     const steps = x.map(() => ({ cache: [], decoder: [], cross: [] }));
     for (let layer = 0; layer < this.sizes.n_decoder_layers; layer++) {
       // The cache holds only earlier tokens, so no causal mask is needed.
-      const own = this.attention("decoder", layer, x, (name, normed) => {
-        const { keys, values } = this.keysAndValues(name, normed);
+      /** @param {string} name @param {Vector[]} normed */
+      const look = (name, normed) => {
+        const { keys, values } = this.keysAndValues(name, normed, positions);
         return steps.map(({ cache }, row) => {
           const past = pasts[row]?.cache[layer] ?? { keys: [], values: [] };
           cache.push({ keys: [...past.keys, keys[row]], values: [...past.values, values[row]] });
           return cache[layer];
         });
-      });
+      };
+      const own = this.attention("decoder", layer, x, look, positions);
       const cross = this.attention("cross", layer, x, () => x.map(() => source.memory[layer]));
       this.feedForward("decoder", layer, x);
       for (const [row, step] of steps.entries()) {
@@ -157,12 +224,7 @@ export class Transformer {
         step.cross.push(cross[row]);
       }
     }
-    const logits = linear(this.norm("decoder.final_norm", x), this.table);
+    const logits = linear(this.preNorm("decoder.final_norm", x), this.table("output"));
     return { steps, logProbs: logits.map(logSoftmax) };
   }
-}
-
-/** @param {Vector[]} x @param {Vector[]} change */
-function addRows(x, change) {
-  for (const [row, vector] of x.entries()) add(vector, change[row]);
 }

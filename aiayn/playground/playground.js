@@ -3,7 +3,6 @@
 import { defaults, readAddress, writeAddress } from "./address.js";
 import { Box } from "./box.js";
 import { button, div, make } from "./dom.js";
-import { MODELS } from "./models.js";
 import { attentionView } from "./view_attention.js";
 import { beamView } from "./view_beam.js";
 import { linesView } from "./view_lines.js";
@@ -56,7 +55,7 @@ export function openPlayground(host) {
   const undoers = div("undoers");
   const swaps = make("p", { className: "message swaps" });
   const box = new Box(readAddress(location.search), { changed, refused, translated });
-  const example = () => MODELS[box.settings.model].examples[0];
+  const example = () => CARDS[box.settings.model].examples[0] ?? "";
   let timer = 0;
   let arrival = box.settings.text && document.getElementById(location.hash.slice(1));
 
@@ -80,6 +79,7 @@ export function openPlayground(host) {
   const views = hosts.map((place) => VIEWS[place.dataset.view ?? ""](place, controls));
 
   function invitation() {
+    if (!example()) return div("waiting", "Type a sentence in the box");
     const start = button("example", () => box.write(example()), "use an example");
     return div("waiting", "Type a sentence in the box, or ", start);
   }
@@ -123,18 +123,19 @@ export function openPlayground(host) {
     arrival = null;
   }
 
-  for (const [name, { from, to }] of Object.entries(MODELS)) {
+  for (const [name, { from, to }] of Object.entries(CARDS)) {
     models.add(new Option(`${name}: ${from} to ${to}`, name));
   }
   models.onchange = () => {
-    const text = MODELS[models.value].examples[0];
+    const text = CARDS[models.value].examples[0];
     box.change({ ...defaults(models.value), beam: box.settings.beam, text });
   };
   sentences.onchange = () => box.change({ sentence: sentences.selectedIndex + 1, start: [] });
   sentences.hidden = true;
   box.form.append(swaps, div("tools", sentences, undoers));
   host.replaceChildren(box.form);
-  host.before(div("live", make("label", { className: "tools" }, "Model", models)));
+  const menu = make("label", { className: "tools" }, "Model", models);
+  if (models.length > 1) host.before(div("live", menu));
   host.after(div("live", box.examples));
   // The box stays in sight, so a link to a section must scroll clear of it.
   new ResizeObserver(() => {

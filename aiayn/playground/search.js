@@ -12,12 +12,13 @@ import { END, START } from "./tokenizer.js";
  * @typedef {object} Hypothesis
  * @property {Written[]} tokens with the end token, if it has finished
  * @property {number} score the sum of their log-probabilities
+ * @property {number} final the score over the length penalty
  * @property {Hypothesis} [parent]
  */
 
 /** @typedef {{kept: Hypothesis[], dropped: Hypothesis[]}} Round The best candidates of a step. */
 
-export const WIDEST = 8;
+export const WIDEST = Math.max(8, ...Object.values(CARDS).map((card) => card.sizes.beam));
 const N_DROPPED = 2; // how many of the candidates that just missed the beam are remembered
 
 /** @param {Hypothesis} hypothesis */
@@ -30,9 +31,9 @@ export function idsOf(hypothesis) {
   return hypothesis.tokens.map((token) => token.id);
 }
 
-/** The score over the length penalty, which is the length itself. @param {Hypothesis} hypothesis */
-export function perToken(hypothesis) {
-  return hypothesis.score / hypothesis.tokens.length;
+/** What a score is divided by, at this length. @param {Sizes} sizes @param {number} length */
+function penalty({ length_penalty, alpha }, length) {
+  return { none: 1, length, paper: ((5 + length) / 6) ** alpha }[length_penalty];
 }
 
 /** Return the likeliest tokens, best first. @param {Vector} logProbs @param {number} count */
@@ -68,6 +69,7 @@ function extend(model, source, open, forced) {
     return choices.map((choice) => ({
       tokens: [...parent.tokens, { ...choice, step: steps[row], likeliest }],
       score: parent.score + choice.logProb,
+      final: (parent.score + choice.logProb) / penalty(model.sizes, parent.tokens.length + 1),
       parent,
     }));
   });
@@ -88,19 +90,19 @@ export async function beamSearch(model, source, { beam, limit, start }, watch) {
   /** @type {Hypothesis[]} */
   const finished = [];
   /** @type {Hypothesis[]} */
-  let open = [{ tokens: [], score: 0 }];
+  let open = [{ tokens: [], score: 0, final: 0 }];
   for (let length = 1; ; length++) {
     const candidates = extend(model, source, open, start[length - 1]);
     const kept = candidates.slice(0, beam);
     rounds.push({ kept, dropped: candidates.slice(beam, beam + N_DROPPED) });
     open = kept.filter((hypothesis) => !hasFinished(hypothesis));
     finished.push(...kept.filter(hasFinished));
-    finished.sort((a, b) => perToken(b) - perToken(a));
+    finished.sort((a, b) => b.final - a.final);
 
     // Go on while an open hypothesis could still beat the best finished one.
-    const toBeat = finished.length ? perToken(finished[0]) : -Infinity;
+    const toBeat = finished[0]?.final ?? -Infinity;
     const horizon = finished.length < beam ? limit : length;
-    const couldWin = open.length > 0 && open[0].score / horizon > toBeat;
+    const couldWin = open.length > 0 && open[0].score / penalty(model.sizes, horizon) > toBeat;
     if (length >= limit || !couldWin) return { best: finished[0] ?? open[0], rounds };
     await watch(finished[0] ?? open[0]);
   }

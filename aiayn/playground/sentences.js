@@ -48,6 +48,7 @@ import { isCopied, respell } from "./typography.js";
  * @param {string} text @param {string} output @param {number} full @param {About} about
  */
 function partsToRetry(text, output, full, about) {
+  if (!about.checks) return [text];
   const lacksClauses = about.is_language_pair && hasFewerClauses(text, output, about, full < 1.3);
   if (full >= 1 && !lacksClauses) return [text];
   const [parts, nWords] = [cutAtClauses(text, about), countWords(text)];
@@ -135,7 +136,7 @@ async function withinMarkup(sentence, means, typed = sentence) {
 
 /** @param {string} typed @param {Means} means */
 export function translateSentence(typed, means) {
-  const { copies, target } = means.about;
+  const { checks, copies, target } = means.about;
   const sentence = copies.includes("numbers") && target.has_24_hours ? on24Hours(typed) : typed;
-  return withinMarkup(recase(sentence, means.tokenizer), means, typed);
+  return withinMarkup(checks ? recase(sentence, means.tokenizer) : sentence, means, typed);
 }

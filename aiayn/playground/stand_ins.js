@@ -101,7 +101,8 @@ export function namesFor(text, facts, about) {
     if (numbers.length === 1 && !/[-−–+±]/.test(fact.text)) {
       const [number, key] = [numbers[0], digitsOf(numbers[0])];
       // 2.5 and 25 have the same digits, so only the first may stay.
-      if (key.length <= RULES.SHORT && (spellings.get(key) ?? number) === number) {
+      const isShort = key.length <= RULES.SHORT || !about.target.decimal;
+      if (isShort && (spellings.get(key) ?? number) === number) {
         spellings.set(key, number);
         return { ...fact, shown: fact.text, key, restored: writeNumber(number, about) };
       }
@@ -166,14 +167,21 @@ export function restore(output, text, standIns, about) {
     `${keys.filter((key) => tags.includes(key))}` === `${tags}` &&
     asTyped.every((each) => hasSymbols(each, output, about.target));
   if (!isWhole) return null;
-  return found.reduceRight((result, { start, end, key }) => {
+  return found.reduceRight((result, { start, end, key, text: copy }) => {
     const each = standIns[wanted.lastIndexOf(key)];
     let [before, after] = [result.slice(0, start), result.slice(end)];
     if (!asTyped.includes(each)) {
       const [left, right] = hugs(each, text);
       before = left ? before.trimEnd() : before.replace(compile(`(?<=${RULES.LETTER})$`), " ");
       after = right ? after.trimStart() : after.replace(/^ (?=[.,])/, "");
+    } else if (!about.target.decimal && groupsOf(copy) === groupsOf(each.restored)) {
+      return result; // in an unknown language, only the model knows the separators
     }
     return before + each.restored + after;
   }, output);
+}
+
+/** @param {string} number */
+function groupsOf(number) {
+  return textsOf("[0-9]+", number).join();
 }

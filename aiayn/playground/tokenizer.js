@@ -1,5 +1,6 @@
 // Text to token ids and back, as SentencePiece's byte-pair encoding does it (chapter 4).
 
+export const UNKNOWN = 1;
 export const START = 2;
 export const END = 3;
 const FIRST_BYTE = END + 1;
@@ -10,11 +11,6 @@ export function tidy(text) {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: Python splits at these four too
   const words = text.normalize("NFC").split(/[\p{White_Space}\x1c-\x1f]+/u);
   return words.filter(Boolean).join(" ");
-}
-
-/** Whether a token is one byte of a character. @param {number} id */
-function isByte(id) {
-  return id >= FIRST_BYTE && id < N_RESERVED;
 }
 
 /** @param {string} text */
@@ -40,11 +36,16 @@ export class Tokenizer {
   /** @param {string[]} pieces the vocabulary, whose merges stand in the order they were learned */
   constructor(pieces) {
     this.pieces = pieces;
-    this.ids = new Map(pieces.slice(N_RESERVED).map((piece, at) => [piece, N_RESERVED + at]));
+    this.wholeWords = pieces[FIRST_BYTE] !== "<0x00>"; // such a vocabulary has no bytes
+    const first = this.wholeWords ? FIRST_BYTE : N_RESERVED;
+    this.ids = new Map(pieces.slice(first).map((piece, at) => [piece, first + at]));
   }
 
   /** Return the ids of `text`, with no start or end. @param {string} text */
   encode(text) {
+    if (this.wholeWords) {
+      return (text.match(/[^ ]+/g) ?? []).map((word) => this.ids.get(`▁${word}`) ?? UNKNOWN);
+    }
     const [first] = text.split("▁", 1); // from a real ▁ onward, the text is spelt in bytes
     const words = first ? first.split(" ") : [];
     const ids = words.flatMap((word) => this.merge(["▁", ...word]));
@@ -72,7 +73,7 @@ export class Tokenizer {
     let text = "";
     let bytes = [];
     for (const id of [...ids, END]) {
-      if (isByte(id)) {
+      if (!this.wholeWords && id >= FIRST_BYTE && id < N_RESERVED) {
         bytes.push(id);
         continue;
       }

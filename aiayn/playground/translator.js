@@ -60,11 +60,15 @@ export class Translator {
    * @returns {Promise<Journey>}
    */
   async follow(sentence, swaps, { beam, off, start }, pause, show) {
-    const { tokenizer, about } = this;
-    const model = new Transformer(this.sizes, this.weights, off);
+    const { tokenizer, sizes } = this;
+    const model = new Transformer(sizes, this.weights, off);
     const ids = [...tokenizer.encode(sentence), END];
-    if (ids.length > MOST_TOKENS) throw new Refusal("A word there is too long for this model.");
-    const limit = Math.floor(about.length_ratio * ids.length) + 10;
+    const room = sizes.positions === "learned" ? sizes.max_positions : Infinity;
+    if (ids.length > Math.min(MOST_TOKENS, room)) {
+      const what = sentence.includes(" ") ? "sentence" : "word";
+      throw new Refusal(`A ${what} there is too long for this model.`);
+    }
+    const limit = Math.min(Math.floor(sizes.length_ratio * ids.length) + 10, room);
     const source = await model.encode(ids, pause);
     const { best, rounds } = await beamSearch(model, source, { beam, limit, start }, (leader) => {
       show(tokenizer.decode(idsOf(leader)));

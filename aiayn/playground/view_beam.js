@@ -1,7 +1,7 @@
 // The beam, step by step (chapter 17): the search tree, and one step's hypotheses in full.
 
-import { button, centreOn, decimal, div, make, note, shaded, svg } from "./dom.js";
-import { hasFinished, idsOf, perToken, WIDEST } from "./search.js";
+import { button, centreOn, decimal, div, make, note, shaded, svg, widthOf } from "./dom.js";
+import { hasFinished, idsOf, WIDEST } from "./search.js";
 
 /** @import { Controls, View } from "./playground.js" */
 /** @import { Hypothesis } from "./search.js" */
@@ -9,6 +9,11 @@ import { hasFinished, idsOf, perToken, WIDEST } from "./search.js";
 
 const [LETTER, GAP, ROW, TOP] = [7.3, 26, 28, 22]; // in pixels
 const WINDOW = 40; // the tree shows at most this many steps on each side of the chosen one
+const RANKINGS = {
+  none: "log-probability",
+  length: "log-probability per token",
+  paper: "log-probability over the length penalty",
+};
 
 /**
  * Draw a column for each step, with a line from each hypothesis to the one that it extends.
@@ -26,7 +31,7 @@ function drawTree({ rounds, best, tokenizer }, chosen, turn) {
   const columns = rounds.flatMap(({ kept }, step) => {
     if (Math.abs(step - chosen) > WINDOW) return [];
     const words = kept.map(({ tokens }) => tokenizer.pieces[tokens[step].id]);
-    const width = LETTER * Math.max(...words.map((word) => word.length)) + 12;
+    const width = LETTER * Math.max(...words.map(widthOf)) + 12;
     const column = svg(
       "g",
       { class: step === chosen ? "now" : step > chosen ? "later" : "" },
@@ -56,8 +61,8 @@ function drawTree({ rounds, best, tokenizer }, chosen, turn) {
   return { tree: svg("svg", { width: x - GAP / 2, height, ...about }, ...columns), middle };
 }
 
-/** @param {Journey} journey @param {number} step */
-function listStep({ rounds, best, tokenizer }, step) {
+/** @param {Journey} journey @param {number} step @param {string} ranking */
+function listStep({ rounds, best, tokenizer }, step, ranking) {
   const { kept, dropped } = rounds[step];
   /** @param {Hypothesis} hypothesis @param {string} fate @param {number} score */
   const row = (hypothesis, fate, score) => {
@@ -67,16 +72,14 @@ function listStep({ rounds, best, tokenizer }, step) {
     return shaded(div(`bar ${fate}`, text, make("span", {}, decimal(score))), Math.exp(score));
   };
   const finished = rounds.slice(0, step + 1).flatMap((round) => round.kept.filter(hasFinished));
-  const leaders = finished.sort((a, b) => perToken(b) - perToken(a)).slice(0, 3);
+  const leaders = finished.sort((a, b) => b.final - a.final).slice(0, 3);
   return [
     note("In the beam, by log-probability"),
     ...kept.map((each) => row(each, "kept", each.score)),
     ...(dropped.length ? [note("Just missed it")] : []),
     ...dropped.map((each) => row(each, "dropped", each.score)),
-    ...(leaders.length ? [note("The best that have finished, by log-probability per token")] : []),
-    ...leaders.map((each) =>
-      row(each, each === best ? "finished winner" : "finished", perToken(each)),
-    ),
+    ...(leaders.length ? [note(`The best that have finished, by ${ranking}`)] : []),
+    ...leaders.map((each) => row(each, each === best ? "finished winner" : "finished", each.final)),
   ];
 }
 
@@ -97,6 +100,7 @@ export function beamView(host, { change }) {
   ];
   /** @type {Journey} */
   let shown;
+  let ranking = "";
 
   /** @param {number} to from 0; the slider keeps it in range */
   function turn(to) {
@@ -106,13 +110,14 @@ export function beamView(host, { change }) {
     const { tree, middle } = drawTree(shown, chosen, turn);
     scroller.replaceChildren(tree);
     centreOn(scroller, middle);
-    list.replaceChildren(...listStep(shown, chosen));
+    list.replaceChildren(...listStep(shown, chosen, ranking));
   }
 
   width.oninput = () => change({ beam: width.valueAsNumber });
   step.oninput = () => turn(step.valueAsNumber - 1);
   return {
-    changed({ beam }) {
+    changed({ beam, model }) {
+      ranking = RANKINGS[CARDS[model].sizes.length_penalty];
       width.valueAsNumber = beam;
       widthLabel.textContent = beam === 1 ? "Width 1: greedy" : `Width ${beam}`;
     },

@@ -1,7 +1,7 @@
 // The welcome page's picture, drawn live: lines of attention from each token written
 // to the tokens of the source. As there, they are the mean of the last layer's heads.
 
-import { div, make, svg } from "./dom.js";
+import { div, make, svg, widthOf } from "./dom.js";
 import { END } from "./tokenizer.js";
 
 /** @import { Journey } from "./translator.js" */
@@ -15,7 +15,7 @@ const FAINTEST = 0.03;
  * @param {string[]} words @param {string} side @param {boolean} upright
  */
 function lineUp(words, side, upright) {
-  const sizes = words.map((word) => (upright ? 1 : word.length + MARGIN));
+  const sizes = words.map((word) => (upright ? 1 : widthOf(word) + MARGIN));
   const total = sizes.reduce((sum, size) => sum + size, 0);
   let before = 0;
   const middles = sizes.map((size) => {
@@ -37,7 +37,7 @@ function draw({ ids, best, tokenizer, sentence, translation }, width) {
     side.map((id) => tokenizer.pieces[id].replace(/^▁(?=.)/, "")),
   );
   const upright = sides.some(
-    (words) => (words.join("").length + MARGIN * words.length) * LETTER_PX > width,
+    (words) => (widthOf(words.join("")) + MARGIN * words.length) * LETTER_PX > width,
   );
   const [keys, queries] = [lineUp(sides[0], "key", upright), lineUp(sides[1], "query", upright)];
   const lines = written.flatMap(({ step }, query) => {

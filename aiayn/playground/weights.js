@@ -1,13 +1,15 @@
-// Fetch the files that tools/sphinx_extensions/browser_weights.py writes.
-// They are scripts, because a page that was opened from a disk may load nothing else.
+// Fetch the parts that packing.py makes. An exported page holds them. The book's are scripts,
+// because a page that was opened from a disk may load nothing else.
 
 /** @import { Vector } from "./arithmetic.js" */
 
 const FOLDER = /** @type {HTMLScriptElement} */ (document.currentScript).src;
 const AT_ONCE = 3; // with more, the files would arrive together and the progress would jump
 
-/** Run a script, and return the data that it leaves on its own tag. @param {string} file */
+/** Return the data that the page holds, or that a script leaves on its tag. @param {string} file */
 function fetchData(file) {
+  const held = document.getElementById(file)?.textContent;
+  if (held) return new Promise((wake) => setTimeout(wake)).then(() => JSON.parse(held));
   const script = Object.assign(document.createElement("script"), { payload: undefined });
   const failure = new Error(`${file} did not arrive`);
   return new Promise((resolve, reject) => {

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from sphinx_extensions.browser_weights import write_model
 
 from aiayn.data.espancanese import make_pairs
 from aiayn.data.tokenizer import tidy
@@ -17,7 +16,6 @@ from aiayn.translator.clauses import split_sentences
 from aiayn.translator.sentences import bare
 from aiayn.translator.typography import respell
 from aiayn.translator.viewing import attention_weights
-from helpers import small_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:line ")
 
@@ -240,16 +238,3 @@ def test_ordinary_english_is_not_taken_for_a_foreign_language(each):
     texts = [text for text in sentences(500) if text.isascii()]
     doubts = each("aiayn.doubts.oddTyping(x, t.tokenizer, t.about)", texts)
     assert sum(map(bool, doubts)) < 0.02 * len(texts)
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"norm": "post"}, "needs norm pre, not post"),
-        ({"norm": "pre", "positions": "learned"}, "needs positions sinusoidal"),
-        ({"norm": "pre", "d_ff": 18}, "d_ff to be a multiple of 4"),
-    ],
-)
-def test_a_model_that_the_page_cannot_run_is_refused(toy, tmp_path, changes, message):
-    with pytest.raises(ValueError, match=message):
-        write_model("other", replace(toy, model=small_model(**changes)), tmp_path)

@@ -1,14 +1,13 @@
 """A Sphinx extension that puts the live translator into the rendered book.
 
-It writes the browser's weights, and joins the modules in aiayn/playground into one
-plain script, since a page that is opened from a disk may not load modules. For a book
-that is already built, `python -m tools.sphinx_extensions.playground` does the same.
+It writes the script of aiayn/playground, and the packaged models that the script loads.
+For a book that is already built, `python -m tools.sphinx_extensions.playground` does
+the same.
 """
 
+import hashlib
 import json
-import re
 import shutil
-from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -16,14 +15,31 @@ from urllib.parse import urlencode
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from aiayn.viz.attention_view import LAYOUT, SCRIPT
-
-from .browser_text import PATTERNS, RULES
-from .browser_weights import write_models
+from aiayn import Translator
+from aiayn.data.espancanese import make_pairs
+from aiayn.playground.packing import pack
+from aiayn.playground.script import STYLE, playground_script
 
 ROOT = Path(__file__).parents[2]
-IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
-EXPORT = re.compile(r"^export (?=(?:async )?\w+ (\w+))", re.MULTILINE)
+# What each model's card says, beyond what `pack` can tell.
+MODELS: dict[str, dict[str, Any]] = {
+    "everyday": {
+        "examples": [
+            "I have lost my keys.",
+            "Where are we?",
+            "The dog will not bite the red ball.",
+        ],
+    },
+    "toy": {
+        "from": "Espançanese",
+        "codes": ["art", "en"],
+        "examples": [
+            "el perro wa la pelota rouge o kamu sen",
+            "la puerta sal wo daku sen",
+            "me pato wa el lobo o daita ka",
+        ],
+    },
+}
 PAGES = ("book/index", "book/playground")
 # What a chapter's link opens the playground with. In the notebook it is a plain link,
 # because Jupyter would not follow one with a query.
@@ -35,36 +51,39 @@ OPENINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def join_modules(folder: Path) -> str:
-    """Return a script that runs each module in a scope of its own, imports first.
+def write_part(folder: Path, name: str, data: dict[str, Any]) -> Path:
+    """Write one file, named by its contents so that no cache can mix two versions.
 
-    Their exports can be reached as `aiayn.MODULE.NAME`, from tests and the console.
+    A page that is opened from a disk may not fetch data, but it may run a script. So
+    the file is one statement, which leaves its data on the tag that loaded it.
     """
-    sources = {p.stem: p.read_text("utf-8") for p in sorted(folder.glob("*.js"))}
-    needs = {name: [m[2] for m in IMPORT.finditer(s)] for name, s in sources.items()}
-    script = "globalThis.aiayn = {};\n"
-    for name in TopologicalSorter(needs).static_order():
-        body = EXPORT.sub("", IMPORT.sub(r"const \1 = aiayn.\2;", sources[name]))
-        exports = ", ".join(EXPORT.findall(sources[name]))
-        script += f"{{\n{body}aiayn.{name} = {{ {exports} }};\n}}\n"
-    return script
+    script = f"document.currentScript.payload = {json.dumps(data)};\n".encode()
+    path = folder / f"{name}-{hashlib.sha256(script).hexdigest()[:12]}.js"
+    path.write_bytes(script)
+    return path
+
+
+def write_model(folder: Path, name: str) -> dict[str, Any]:
+    """Write a packaged model's files, and return its card."""
+    pairs = make_pairs("train") if name == "toy" else []
+    lexicon = sorted({word for source, _ in pairs for word in source.split()})
+    card, parts = pack(Translator.load(name, device="cpu"), lexicon)
+    paths = [write_part(folder, name, part) for part in parts]
+    card["files"] = [path.name for path in paths]
+    card["bytes"] = sum(path.stat().st_size for path in paths)
+    return card | MODELS[name]
 
 
 def write_playground(folder: Path) -> None:
-    """Fill a folder with playground.js and the files that it fetches."""
+    """Fill a folder with playground.js and the files that it fetches.
+
+    The style sheet goes beside the folder.
+    """
     shutil.rmtree(folder, ignore_errors=True)  # it may hold older weights
     folder.mkdir(parents=True)
-    script = [
-        '(() => {\n"use strict";',
-        f"const CARDS = {json.dumps(write_models(folder))};",
-        f"const PATTERNS = {json.dumps(PATTERNS)};",
-        f"const RULES = {json.dumps(RULES)};",
-        f"const VIEWER_LAYOUT = {json.dumps(LAYOUT)};",
-        SCRIPT,
-        join_modules(ROOT / "aiayn/playground"),
-        "})();\n",
-    ]
-    (folder / "playground.js").write_text("\n".join(script), encoding="utf-8")
+    script = playground_script({name: write_model(folder, name) for name in MODELS})
+    (folder / "playground.js").write_text(script, encoding="utf-8")
+    shutil.copyfile(STYLE, folder.with_suffix(".css"))
 
 
 def on_builder_inited(app: Sphinx) -> None:

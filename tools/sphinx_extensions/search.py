@@ -14,7 +14,7 @@ from urllib.parse import urljoin
 from bs4 import BeautifulSoup, Tag
 from sphinx.application import Sphinx
 
-from .playground import join_modules
+from aiayn.playground.script import join_modules
 
 ROOT = Path(__file__).parents[2]
 SYMBOLS = {"sqrt": "√", "top": "T", "times": "×", "cdot": "·", "infty": "∞"}

@@ -1,14 +1,22 @@
-"""Python's rules for typed text, as patterns and tables for aiayn/playground."""
+"""Python's rules for typed text, as patterns and tables for the JavaScript."""
 
 from itertools import product
 from string import ascii_lowercase
 from typing import Any
 
+import babel
 import regex
+from babel.dates import get_month_names
 
-from aiayn import Translator
-from aiayn.data.espancanese import make_pairs
-from aiayn.translator import capitals, clauses, facts, locales, sentences, stand_ins
+from aiayn.translator import (
+    Translator,
+    capitals,
+    clauses,
+    facts,
+    locales,
+    sentences,
+    stand_ins,
+)
 from aiayn.translator.typography import alphabet, meaningful, rare_letters, stand_in
 
 PATTERNS = {
@@ -33,39 +41,42 @@ RULES = {
 }
 
 
-def stops(pieces: list[str], language: str) -> dict[str, list[str]]:
-    """Find by trial the abbreviations, and the words that open a sentence after one."""
+def stops(pieces: list[str], language: str) -> dict[str, Any]:
+    """Find by trial where `sentencex` ends a sentence, for stops.js."""
 
-    def is_cut(last: str, first: str) -> bool:
-        line = f"I saw {last}. {first} is here."
+    def is_cut(last: str, first: str = "Smith") -> bool:
+        line = f"I saw {last} {first} is here."
         return len(clauses.split_sentences(line, language)) > 1
 
     words = {piece[1:] for piece in pieces if piece[0] == "▁" and piece[1:].isalpha()}
     short = {"".join(w) for n in (1, 2, 3) for w in product(ascii_lowercase, repeat=n)}
     tried = {word.lower() for word in words} | short | {"prof"}
+    abbreviations = sorted(word for word in tried if not is_cut(f"{word.title()}."))
+    title = "Dr." if "dr" in abbreviations else f"{max(abbreviations, default='')}."
+    marks = regex.findall(r"\p{P}", "".join(map(chr, range(0x10000))))
+    known = babel.localedata.exists(
+        code := locales.locale_of(language).language or "en"
+    )
+    months = get_month_names(locale=code if known else "en").values()
     return {
-        "abbreviations": sorted(w for w in tried if not is_cut(w.title(), "Smith")),
-        "openers": sorted(word for word in words if is_cut("Mr", word)),
+        "stops": "".join(mark for mark in marks if is_cut(f"something{mark}")),
+        "abbreviations": abbreviations,
+        "openers": sorted(word for word in words if is_cut(title, word)),
+        "months": [month for month in months if not is_cut("3.", month)],
     }
 
 
 def text_rules(translator: Translator) -> dict[str, Any]:
-    """Return the fields on text of `About`, in aiayn/playground/globals.d.ts."""
+    """Return the fields on text of `About`, in globals.d.ts."""
     model, tokenizer, info = translator.parts()
     language = info.languages[0]
     source, target = map(locales.locale_of, info.languages)
-    if not info.longest_source or (
-        info.copies and not (source.decimal and target.decimal)
-    ):
-        raise ValueError(
-            "the browser needs longest_source, and languages that it knows"
-        )
     ranks = alphabet(tokenizer)
     characters = map(chr, range(0x20000))  # beyond these, none has a stand-in
     respellings = {c: new for c in characters if (new := stand_in(c, tokenizer)) != c}
-    pairs = make_pairs("train") if language == "esp" else []
     return {
         "longest_source": sentences.longest_source(model, info),
+        "checks": bool(info.longest_source),
         "low_ratio": info.low_ratio,
         "copies": info.copies,
         "source": source._asdict(),
@@ -75,6 +86,5 @@ def text_rules(translator: Translator) -> dict[str, Any]:
         "rare": sorted(rare_letters(tokenizer)),
         "meaningful": "".join(sorted(meaningful(tokenizer))),
         "respellings": respellings,
-        "lexicon": sorted({word for source, _ in pairs for word in source.split()}),
         **stops(tokenizer.pieces(range(tokenizer.vocab_size)), language),
     }
