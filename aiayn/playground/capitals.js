@@ -39,10 +39,12 @@ export function isCommon(word, tokenizer, most) {
   return lower === 1 || (lower <= most && lower < cost(word, tokenizer));
 }
 
-/** @param {string[]} words @param {Tokenizer} tokenizer */
-function isTitle(words, tokenizer) {
+/** @param {string[]} words @param {string} sentence @param {Tokenizer} tokenizer */
+function isTitle(words, sentence, tokenizer) {
   const major = words.filter((word) => !fullMatch(PATTERNS.MINOR, word));
   if (major.length < 2 || !major.every(hasCapital)) return false;
+  const isWhole = findAll(PATTERNS.WHOLE, sentence).length > 0;
+  if (isWhole && major.length >= (sentence.includes(",") ? 6 : 3)) return true;
   return 2 * major.filter((word) => isCommon(word, tokenizer, 2)).length > major.length;
 }
 
@@ -62,7 +64,8 @@ export function recase(sentence, tokenizer) {
   const upper = words.filter(isUpper);
   const nUpper = upper.filter((word) => word.length > 1).length;
   const allCaps = words.length > 1 && nUpper > 2 * (words.length - upper.length);
-  const title = !allCaps && isTitle(words, tokenizer);
+  const starts = words.filter((_, at) => sentence[matches[at].start - 1] !== "-");
+  const title = !allCaps && isTitle(starts, sentence, tokenizer);
   return rewrite(sentence, matches, ({ text, start }) => {
     const isOdd = allCaps || (title && !isUpper(text.slice(1)));
     if (!(hasCapital(text) && (isOdd || isShouted(text, tokenizer)))) return text;

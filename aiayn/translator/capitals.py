@@ -15,6 +15,7 @@ CASED = r"[\p{Lu}\p{Ll}]"
 WORD = regex.compile(rf"{CASED}+(?:['’]{CASED}+)*")
 # The words that a title leaves in lower case.
 MINOR = regex.compile("an?|and|as|at|but|by|for|from|in|of|on|or|the|to|with")
+WHOLE = regex.compile(r"(?<!^(?:Mrs?|Ms|Dr|Prof)\.? [^ ]+ [^ ]+)[.!?][\"”]?$")
 SHOUTED = ("BE", "DO", "GO", "IS", "ME", "MY", "NO", "SO")  # and not US, or IT
 ACRONYMS = ("AIDS", "WHO")
 
@@ -38,11 +39,16 @@ def is_common(word: str, tokenizer: Tokenizer, most: int) -> bool:
     return lower == 1 or (lower <= most and lower < cost(word, tokenizer))
 
 
-def is_title(words: list[str], tokenizer: Tokenizer) -> bool:
-    """Tell "Where Is the Station" from "Tom and Mary", and from "John Brown"."""
+def is_title(words: list[str], sentence: str, tokenizer: Tokenizer) -> bool:
+    """Tell "Where Is the Station" from "Tom and Mary", and from "John Brown".
+
+    A whole sentence is never only names, but "Thanks, John Brown." is not a title.
+    """
     major = [word for word in words if not MINOR.fullmatch(word)]
     if len(major) < 2 or not all(word[0].isupper() for word in major):
         return False
+    if WHOLE.search(sentence) and len(major) >= (6 if "," in sentence else 3):
+        return True
     return 2 * sum(is_common(word, tokenizer, 2) for word in major) > len(major)
 
 
@@ -77,7 +83,8 @@ def recase(sentence: str, tokenizer: Tokenizer) -> str:
     words = [match[0] for match in matches]
     n_upper = sum(word.isupper() and len(word) > 1 for word in words)
     all_caps = len(words) > 1 and n_upper > 2 * sum(not w.isupper() for w in words)
-    title = not all_caps and is_title(words, tokenizer)
+    starts = [m[0] for m in matches if not sentence.endswith("-", 0, m.start())]
+    title = not all_caps and is_title(starts, sentence, tokenizer)  # Warm-hearted
 
     def spell(word: str, start: int) -> str:
         is_odd = all_caps or (title and not word[1:].isupper())
