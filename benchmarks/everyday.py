@@ -1,9 +1,11 @@
 """Score the everyday model beside T5-small, and on text as people type it."""
 
 import argparse
-import random
 import re
 from collections.abc import Callable, Sequence
+from itertools import cycle
+from pathlib import Path
+from statistics import fmean
 
 from sacrebleu import corpus_bleu, corpus_chrf
 
@@ -15,7 +17,9 @@ Pair = tuple[str, str]
 T5 = "hf:google-t5/t5-small"
 # None of these is in the everyday model's corpus.
 NAMES = ["Priya", "Oluwaseun", "Zbigniew", "Siobhan", "Xiaoling", "Mehmet", "Thandiwe"]
-TOM, NUMBER = re.compile(r"\bTom\b"), re.compile(r"(?<![\d.,:])\d+(?![\d.,:]?\d)")
+SURNAMES = ["Smith", "Baker", "Brown", "Green", "Cook", "Jones", "Patel", "Okafor"]
+TOM = re.compile(r"\bTom\b")
+WORDS = Path(__file__).with_name("words.txt")  # with model-labelled translations
 
 
 def with_ours(translator: Translator, sources: Sequence[str]) -> list[str]:
@@ -36,47 +40,60 @@ def against_t5(translator: Translator, pairs: list[Pair]) -> None:
         print(f"{name:9} BLEU {bleu:.1f}  chrF {chrf:.1f}")
 
 
-def replaced(
-    pairs: list[Pair], pattern: re.Pattern[str], new: Callable[[], str]
-) -> list[tuple[Pair, Pair, str]]:
-    """Put something new on both sides of each pair that has the pattern once."""
-    found = []
-    for source, target in pairs:
-        if len(old := pattern.findall(source)) == 1 and old == pattern.findall(target):
-            word = new()
-            changed = pattern.sub(word, source), pattern.sub(word, target)
-            found.append(((source, target), changed, word))
-    return found
+def in_longest_word(change: Callable[[str, int], str]) -> Callable[[str], str]:
+    """Return a function that makes a typing error in the middle of the longest word."""
+
+    def mistyped(text: str) -> str:
+        word = max(re.findall(r"\b[a-z]{4,}\b", text), key=len, default="")
+        return text.replace(word, change(word, len(word) // 2), 1) if word else text
+
+    return mistyped
+
+
+TYPING: dict[str, Callable[[str], str]] = {
+    "no capitals or stops": lambda text: text.lower().rstrip(".?!"),
+    "all capitals": str.upper,
+    "title case": lambda text: re.sub(r"(?<![\w'’-])\w", lambda m: m[0].upper(), text),
+    "no apostrophes": lambda text: text.replace("'", ""),
+    "a letter left out": in_longest_word(lambda w, n: w[:n] + w[n + 1 :]),
+    "a letter doubled": in_longest_word(lambda w, n: w[: n + 1] + w[n:]),
+    "two letters swapped": in_longest_word(
+        lambda w, n: w[: n - 1] + w[n] + w[n - 1] + w[n + 1 :]
+    ),
+}
 
 
 def as_typed(translator: Translator, pairs: list[Pair]) -> None:
     """Print the BLEU before and after each change, on the pairs that it alters."""
-    rng = random.Random(0)
-    slips: dict[str, Callable[[str], str]] = {
-        "no capitals": str.lower,
-        "no full stop": lambda text: text.removesuffix("."),
-        "no capitals or stops": lambda text: text.lower().rstrip(".?!"),
-        "curly apostrophes": lambda text: text.replace("'", "’"),
-    }
-    trials = {
-        name: [((s, t), (slip(s), t), "") for s, t in pairs if slip(s) != s]
-        for name, slip in slips.items()
-    }
-    trials["an unseen name"] = replaced(pairs, TOM, lambda: rng.choice(NAMES))
-    trials["another number"] = (
-        replaced(  # few pairs have one, so each is used ten times
-            10 * pairs, NUMBER, lambda: str(rng.randrange(101, 10_000))
+    for name, change in TYPING.items():
+        sources, references = zip(*(p for p in pairs if change(p[0]) != p[0]))
+        before, after = (
+            corpus_bleu(with_ours(translator, version), [references]).score
+            for version in (sources, [*map(change, sources)])
         )
-    )
-    for name, rows in trials.items():
-        *versions, words = zip(*rows)
-        print(f"{name:21} {len(rows):5} pairs  BLEU", end="")
-        for version in versions:
-            sources, references = zip(*version)
-            outputs = with_ours(translator, sources)
-            print(f" {corpus_bleu(outputs, [references]).score:.1f}", end="")
-        kept = sum(bool(re.search(rf"\b{w}\b", o)) for w, o in zip(words, outputs))
-        print(f"  copied {kept / len(rows):.0%}" if words[0] else "")
+        print(f"{name:21} {len(sources):5} pairs  BLEU {before:.1f} {after:.1f}")
+
+
+def with_names(translator: Translator, pairs: list[Pair]) -> None:
+    """Print how often another name, in the place of Tom, comes out right."""
+    sources = [s for s, t in pairs if len(TOM.findall(s)) == len(TOM.findall(t)) == 1]
+    trials = {
+        "an unseen name": [(name, name) for name in NAMES],
+        "Mr. and a surname": [(f"Mr. {name}", f"Herrn? {name}") for name in SURNAMES],
+    }
+    for trial, names in trials.items():
+        rows = [(TOM.sub(n, s), right) for s, (n, right) in zip(sources, cycle(names))]
+        outputs = with_ours(translator, [source for source, _ in rows])
+        right = [re.search(rf"\b{r}s?\b", o) for (_, r), o in zip(rows, outputs)]
+        print(f"{trial:21} {len(rows):5} pairs  right {fmean(map(bool, right)):.0%}")
+
+
+def single_words(translator: Translator) -> None:
+    """Print how many words, each typed alone, get one of their listed translations."""
+    rows = [line.split() for line in WORDS.read_text(encoding="utf-8").splitlines()]
+    outputs = with_ours(translator, [word for word, *_ in rows])
+    right = sum(output in allowed for (_, *allowed), output in zip(rows, outputs))
+    print(f"{'a single word':21} {len(rows):5} words  right {right / len(rows):.0%}")
 
 
 def main() -> None:
@@ -87,8 +104,14 @@ def main() -> None:
     parser.add_argument("corpus", help="English and German pairs that are held out")
     parser.add_argument("--model", default="everyday")
     args = parser.parse_args()
-    measure = against_t5 if args.measure == "t5" else as_typed
-    measure(Translator.load(args.model), load_corpus(args.corpus).split("all"))
+    translator = Translator.load(args.model)
+    pairs = load_corpus(args.corpus, src="en", tgt="de").split("all")
+    if args.measure == "t5":
+        against_t5(translator, pairs)
+    else:
+        as_typed(translator, pairs)
+        with_names(translator, pairs)
+        single_words(translator)
 
 
 if __name__ == "__main__":

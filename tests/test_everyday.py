@@ -14,7 +14,7 @@ from aiayn.corpora.formats import read_lines
 from aiayn.runs.presets import PRESETS
 from aiayn.storage.model_folder import find_model
 from aiayn.translator.lines import translate_lines
-from benchmarks.everyday import NAMES, NUMBER, TOM, replaced
+from benchmarks.everyday import NAMES, TYPING
 from helpers import ROOT
 
 TATOEBA = Path(os.environ.get("AIAYN_DATA", "."), "tatoeba")
@@ -72,11 +72,14 @@ def test_it_never_trained_on_the_books_sentence_or_the_unseen_names():
     assert not [text for text in ["red ball", *NAMES] if text.lower() in corpus]
 
 
-def test_a_name_or_number_is_replaced_only_where_both_sides_have_it_once():
-    pairs = [("Tom has 12.", "Tom hat 12."), ("Tom's 2:30", "Toms 2.30"), ("1", "eins")]
-    assert replaced(pairs, TOM, lambda: "Ann") == [
-        (pairs[0], ("Ann has 12.", "Ann hat 12."), "Ann")
-    ]
-    assert [row[1] for row in replaced(pairs, NUMBER, lambda: "7")] == [
-        ("Tom has 7.", "Tom hat 7.")
-    ]
+@pytest.mark.parametrize(
+    ("change", "typed"),
+    [
+        ("a letter left out", "Tom's big garen."),
+        ("a letter doubled", "Tom's big gardden."),
+        ("two letters swapped", "Tom's big gadren."),
+        ("title case", "Tom's Big Garden."),
+    ],
+)
+def test_the_benchmark_mistypes_as_it_says(change, typed):
+    assert TYPING[change]("Tom's big garden.") == typed
