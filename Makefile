@@ -15,7 +15,7 @@ override AIAYN_DATA := $(abspath $(AIAYN_DATA))
 export AIAYN_DATA
 endif
 
-.PHONY: address start test test-slow test-gpu bench lint lint-js book export notebooks picture toy-model bundled-model record diversified everyday-model
+.PHONY: address start test test-slow test-gpu bench lint lint-js book export notebooks picture toy-model bundled-model record diversified everyday-model distilled-model
 .NOTPARALLEL:
 
 start: .venv/book-installed
@@ -106,6 +106,18 @@ diversified: .venv/book-installed
 everyday-model: .venv/book-installed
 	$(BIN)/aiayn train $(TATOEBA)/deu.txt.gz --preset everyday --validation $(TATOEBA)/challenge-validation --out runs/everyday
 	$(BIN)/python tools/bundle.py runs/everyday --name everyday
+
+# DATA is a folder with the files that docs/distillation.md names.
+TEACHER ?= hf:google-t5/t5-small
+distilled-model: .venv/test-installed
+	$(BIN)/python tools/distil/sources.py $(DATA) --out distillation
+	$(BIN)/python tools/distil/teach.py distillation/general/*.en --model $(TEACHER)
+	$(BIN)/aiayn train distillation/real.jsonl --init $(TEACHER) --validation $(DATA)/tatoeba/challenge-validation --out distillation/tuned-t5 \
+		--set steps=600 batch_tokens=1536 learning_rate=5e-4 max_length=80 validate_every=300
+	$(BIN)/python tools/distil/teach.py distillation/tuned/*.en --model distillation/tuned-t5
+	test -e distillation/student || $(BIN)/python tools/distil/mix.py $(DATA) --out distillation
+	$(BIN)/aiayn train distillation/mix --preset everyday --tokenizer distillation/vocabulary --validation distillation/validation --out distillation/student \
+		--set d_ff=576 n_encoder_layers=6 n_decoder_layers=2 dropout=0 augment=0 max_length=100 steps=24000 validate_every=2000 beam=4
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "aiayn needs Python 3.11 or newer: try `make PYTHON=python3.11`")'

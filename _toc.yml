@@ -85,3 +85,4 @@ parts:
       - file: aiayn/pretrained/bundled/model-card
       - file: CHANGELOG
       - file: docs/contributing
+      - file: docs/distillation
