@@ -48,7 +48,7 @@ def test_a_doubtful_line_is_written_and_warned_about(run):
 
 def test_own_files_are_scored_on_their_test_split_and_others_whole(run, pairs):
     write_aligned("mine", pairs, ("xx", "yy"))
-    write_aligned("other", pairs[:2], ("xx", "yy"))
+    write_aligned("other", [(f"{s} {s}", t) for s, t in pairs[:2]], ("xx", "yy"))
     assert run("train mine --src xx --tgt yy --preset toy --steps 2 --out run")[0] == 0
     for corpus, expected in [("mine", ["test", 6]), ("other", ["all", 2])]:
         scores = json.loads(run(f"evaluate {corpus} --model run --json")[1])

@@ -48,7 +48,7 @@ def exercise(folder, device):
     for name, settings in runs.items():
         trained = aiayn.train(pairs, folder / name, **settings)
         assert next(trained.model.parameters()).device == device
-        assert trained.evaluate(pairs[:2], beam=2).sentences == 2
+        assert trained.evaluate(pairs[:2], beam=2, split="all").sentences == 2
         trained.save(folder / f"{name}-copy")
 
 

@@ -15,7 +15,7 @@ CASED = r"[\p{Lu}\p{Ll}]"
 WORD = regex.compile(rf"{CASED}+(?:['’]{CASED}+)*")
 # The words that a title leaves in lower case.
 MINOR = regex.compile("an?|and|as|at|but|by|for|from|in|of|on|or|the|to|with")
-WHOLE = regex.compile(r"(?<!^(?:Mrs?|Ms|Dr|Prof)\.? [^ ]+ [^ ]+)[.!?][\"”]?$")
+WHOLE = regex.compile(r'(?<!^(?:Mrs?|Ms|Dr|Prof)\.? [^ ]+ [^ ]+)[.!?]["”]?$')
 SHOUTED = ("BE", "DO", "GO", "IS", "ME", "MY", "NO", "SO")  # and not US, or IT
 ACRONYMS = ("AIDS", "WHO")
 
