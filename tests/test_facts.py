@@ -125,6 +125,8 @@ def test_in_an_unknown_language_the_model_chooses_the_separators():
         ("It costs $1,250.75.", "1.250,75 $"),
         ("It was -5 degrees.", "-5"),
         ("Take 2.5 mg twice a day.", "2,5 mg"),
+        ("It is 21 ℃ today.", "21 ℃"),
+        ("It is 70℉ today.", "70℉"),
         ("The town has 318442 inhabitants.", "318442"),
         ("My phone number is 0176 5583 2941.", "0176 5583 2941"),
         ("The meeting was moved to 14/10/2026.", "14/10/2026"),

@@ -60,7 +60,7 @@ DATES = [  # and other rows of digits that are not one number
 
 UNITS = (
     "[kmµμ]?g|mcg|[kcmµμn]?m[²³]?|km/h|m/s|mph|m[lL]|[lL]|[kMGT]B|KB|[kMG]?Hz|[kMG]?Wh?"
-    "|mAh|kcal|lbs?|oz|ft|ms|bn|k|°[CF]?|%|‰"
+    "|mAh|kcal|lbs?|oz|ft|ms|bn|k|°[CF]?|[℃℉%‰]"
 )
 SIGN = r"(?:(?<![^ (\[=:~\x22'*>])[\-−–+±])?"
 ENDING = "(?:st|nd|rd|th|s)"  # 3rd, 1990s
