@@ -24,6 +24,16 @@ def toy():
     return aiayn.Translator.load("toy", device="cpu")
 
 
+@pytest.fixture(scope="module")
+def everyday():
+    return aiayn.Translator.load("everyday", device="cpu")
+
+
+@pytest.fixture(scope="module", params=["bundled", "everyday"])
+def translator(request):
+    return aiayn.Translator.load(request.param, device="cpu")
+
+
 @pytest.fixture(scope="session")
 def pairs():
     return make_pairs("train")[:120]

@@ -21,16 +21,6 @@ from aiayn.translator.lines import translate_lines
 pytestmark = pytest.mark.filterwarnings("ignore:line")
 
 
-@pytest.fixture(scope="module")
-def everyday():
-    return Translator.load("everyday", device="cpu")
-
-
-@pytest.fixture(scope="module", params=["bundled", "everyday"])
-def translator(request):
-    return Translator.load(request.param, device="cpu")
-
-
 WHO, WHERE = ["dog", "woman", "man", "girl", "boy"], ["park", "snow", "water", "grass"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from aiayn import Transformer, Translator
+from aiayn import Transformer
 from aiayn.cli import main
 from aiayn.corpora.formats import read_lines
 from aiayn.runs.presets import PRESETS
@@ -22,11 +22,6 @@ needs_tatoeba = pytest.mark.skipif(
     not (TATOEBA / "challenge-test.en").exists(),
     reason="Tatoeba is not under $AIAYN_DATA",
 )
-
-
-@pytest.fixture(scope="module")
-def everyday():
-    return Translator.load("everyday", device="cpu")
 
 
 def test_it_is_the_books_model_in_under_10_mb_and_its_preset_made_it(everyday):

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import aiayn
-from aiayn import Translator
 from aiayn.cli import main
 from aiayn.storage.model_folder import ModelInfo
 from aiayn.translator.facts import KINDS, copied_kinds, find_facts, keeps_facts
@@ -20,16 +19,6 @@ from helpers import small_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:line")
 EN_DE = ModelInfo(languages=("en", "de"), copies=KINDS)
-
-
-@pytest.fixture(scope="module")
-def everyday():
-    return Translator.load("everyday", device="cpu")
-
-
-@pytest.fixture(scope="module", params=["bundled", "everyday"])
-def translator(request):
-    return Translator.load(request.param, device="cpu")
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,6 @@ from helpers import needs_multi30k
 pytestmark = pytest.mark.filterwarnings("error:line")
 
 
-@pytest.fixture(scope="module", params=["bundled", "everyday"])
-def translator(request):
-    return Translator.load(request.param, device="cpu")
-
-
 @pytest.mark.parametrize(
     ("typed", "plain"),
     [
